@@ -1,0 +1,12 @@
+import type { Config } from 'jest';
+
+export default {
+  roots: ['<rootDir>/lib', '<rootDir>/spec'],
+  testMatch: ['**/*.spec.ts'],
+  // These install the packed library, and run under `npm run check:package`.
+  testPathIgnorePatterns: ['<rootDir>/spec/package/'],
+  transform: { '\\.ts$': ['ts-jest', { tsconfig: 'spec/tsconfig.json' }] },
+  moduleNameMapper: { '^ofetch-breaker(/.*)?$': '<rootDir>/lib$1' },
+  restoreMocks: true,
+  testTimeout: 30_000,
+} satisfies Config;
