@@ -1,0 +1,93 @@
+import type { CircuitContext, Outcome, Verdict } from '../classify/outcome';
+import type { BrokenCircuitError } from '../errors/broken-circuit-error';
+import { isObject } from '../errors/find-cause';
+import type { ClosedEvent, OpenedEvent } from '../options/circuit-options';
+
+/** What a listener is given, for each of a registry's events. */
+export interface CircuitEventMap {
+  /** A circuit opened or was isolated. */
+  opened: OpenedEvent;
+  /** A circuit admitted the first probe after a break. */
+  halfOpened: { context: CircuitContext };
+  /** A circuit closed. */
+  closed: ClosedEvent;
+  /** A call was refused, or would have been but for `observeOnly`. */
+  refused: { context: CircuitContext; error: BrokenCircuitError };
+  /** An admitted call was counted, after `duration` milliseconds. A released one has no `outcome`. */
+  settled: { context: CircuitContext; outcome?: Outcome; verdict: Verdict; duration: number };
+  /** A callback or listener threw, or something else went wrong that no caller is told of. */
+  error: { context: CircuitContext; error: unknown };
+}
+
+export type CircuitEventName = keyof CircuitEventMap;
+export type Listener<Name extends CircuitEventName> = (event: CircuitEventMap[Name]) => unknown;
+
+/** Runs users' listeners and callbacks, so that none of them can harm a call or a circuit. */
+export class CircuitEvents {
+  /** A list is replaced, never changed, so a listener may subscribe or leave while it is called. */
+  readonly listeners: { [Name in CircuitEventName]: readonly Listener<Name>[] } = {
+    opened: [],
+    halfOpened: [],
+    closed: [],
+    refused: [],
+    settled: [],
+    error: [],
+  };
+  readonly #announcements: (() => void)[] = [];
+
+  on<Name extends CircuitEventName>(name: Name, listener: Listener<Name>): () => void {
+    const lists = this.listeners as Record<Name, readonly Listener<Name>[]>;
+    const subscription: Listener<Name> = (event) => listener(event);
+    lists[name] = [...lists[name], subscription];
+    return () => {
+      lists[name] = lists[name].filter((other) => other !== subscription);
+    };
+  }
+
+  emit<Name extends CircuitEventName>(name: Name, event: CircuitEventMap[Name]): void {
+    const context = name === 'error' ? undefined : event.context;
+    for (const listener of this.listeners[name]) this.guard(context, listener, event);
+  }
+
+  /**
+   * Tells a caller's callback, then the listeners, of a transition. One that they cause in turn waits
+   * until all have heard of this one, so everyone hears transitions in the order they happened.
+   */
+  announce<Name extends 'opened' | 'halfOpened' | 'closed'>(
+    name: Name,
+    event: CircuitEventMap[Name],
+    callback: Listener<Name> | undefined,
+  ): void {
+    const queue = this.#announcements;
+    const waiting = queue.push(() => {
+      if (callback) this.guard(event.context, callback, event);
+      this.emit(name, event);
+    });
+    if (waiting > 1) return;
+    try {
+      for (const announcement of queue) announcement();
+    } finally {
+      queue.length = 0;
+    }
+  }
+
+  /** Calls a user's function. If it throws or rejects, that is reported and the result is `undefined`. */
+  guard<Arg>(context: CircuitContext | undefined, fn: (arg: Arg) => unknown, arg: Arg): unknown {
+    try {
+      const result = fn(arg);
+      if (!isObject(result) || typeof result.then !== 'function') return result;
+      Promise.resolve(result).catch((error: unknown) => {
+        this.report(context, error);
+      });
+    } catch (error) {
+      this.report(context, error);
+    }
+    return undefined;
+  }
+
+  /** An error with no context is an `error` listener's own, and must not go back to it. */
+  report(context: CircuitContext | undefined, error: unknown): void {
+    if (context && this.listeners.error.length > 0) this.emit('error', { context, error });
+    else console.error('[ofetch-breaker]', error);
+  }
+}

@@ -1,0 +1,20 @@
+import { numberFrom, problemsWith, rejectProblems } from '../options/rules';
+import type { Clock } from './clock';
+
+const STEP = numberFrom(0, Number.MAX_SAFE_INTEGER);
+
+/** A clock for tests. It starts at 0 and moves only when told to. */
+export class ManualClock implements Clock {
+  #time = 0;
+
+  /** The milliseconds advanced so far. */
+  now(): number {
+    return this.#time;
+  }
+
+  /** Moves the time forward by `ms` milliseconds. */
+  advance(ms: number): void {
+    rejectProblems(problemsWith('ms', ms, STEP));
+    this.#time += ms;
+  }
+}

@@ -1,0 +1,21 @@
+import { findCause, type ErrorLike } from '../errors/find-cause';
+
+const MARK = Symbol.for('ofetch-breaker.callerFault');
+
+/** Node's codes for a request that it would not send. */
+const CODES: unknown[] = [
+  'ERR_INVALID_URL',
+  'UND_ERR_INVALID_ARG',
+  'UND_ERR_NOT_SUPPORTED',
+  'UND_ERR_REQ_CONTENT_LENGTH_MISMATCH',
+];
+
+/** Marks an error as the caller's own doing, for every circuit that it passes through. */
+export function markCallerFault(error: ErrorLike): void {
+  Reflect.defineProperty(error, MARK, { value: true });
+}
+
+/** Whether an error comes from a request that was malformed, and so says nothing of its origin. */
+export function isCallerFault(error: unknown): boolean {
+  return findCause(error, (link) => MARK in link || CODES.includes(link.code)) !== undefined;
+}

@@ -1,0 +1,87 @@
+import type { Clock } from '../circuit/clock';
+import type { CircuitStateProvider } from '../circuit/circuit-state-provider';
+import type { ManualControl } from '../circuit/manual-control';
+import type { FailureClassifier } from '../classify/failure-classifier';
+import type { CircuitContext, Outcome } from '../classify/outcome';
+
+/** What a `breakDurationGenerator` is given: the counts that caused the opening. */
+export interface BreakArguments {
+  /** The share of the window's calls that failed, from 0 to 1. */
+  failureRate: number;
+  /** The failures in the window, or in the current streak where that is longer. */
+  failureCount: number;
+  /** Failed probes since the circuit last closed: 0 at the first opening. */
+  halfOpenAttempts: number;
+  /** The call that opened the circuit. */
+  context: CircuitContext;
+}
+
+/** A circuit closed. */
+export interface ClosedEvent {
+  /** The call that caused the change. Only `name` is set when none did. */
+  context: CircuitContext;
+  /** How that call ended. Absent when the change was made by hand or came from the fleet. */
+  outcome?: Outcome;
+  /** Whether the change was made by hand. */
+  manual: boolean;
+}
+
+/** A circuit opened or was isolated. */
+export interface OpenedEvent extends ClosedEvent {
+  /** The break in milliseconds: `Infinity` when isolated. */
+  breakDuration: number;
+}
+
+/** How a circuit decides. Times are milliseconds, and `undefined` counts as not given. */
+export interface CircuitOptions {
+  /** The circuit's name. Default: the origin, `Class.method`, or `'default'` for a bare circuit. */
+  name?: string;
+  /**
+   * Open after this many failures in a row; `false` turns the rule off. Default: `'auto'`, which
+   * is at least 5 in a row and at least 3% of the window's calls.
+   */
+  threshold?: number | 'auto' | false;
+  /** Open when at least this share of the window's calls failed, from 0 to 1. Default: 0.5. */
+  failureRatio?: number;
+  /** The calls that the window must hold before `failureRatio` applies. Default: 20. */
+  minimumThroughput?: number;
+  /** How far back the window reaches. Default: 10,000 ms. */
+  samplingDuration?: number;
+  /** Makes the window the last N calls, in place of `samplingDuration`. Default: none. */
+  samplingSize?: number;
+  /** How long an open circuit refuses calls. Default: 5,000 ms. */
+  breakDuration?: number;
+  /** Chooses each break in milliseconds, in place of `breakDuration`. See `exponentialBackoff`. */
+  breakDurationGenerator?: (args: BreakArguments) => number;
+  /** Probes that must succeed, one after another, to close. Default: 1. */
+  successThreshold?: number;
+  /** How long an unsettled probe blocks the next one. Default: 30,000 ms. */
+  probeTimeout?: number;
+  /** A call that has run this many milliseconds counts as a failure, finished or not. Default: none. */
+  slowCallDuration?: number;
+  /** The longest break that `Retry-After` can ask for; 0 ignores the header. Default: 60,000 ms. */
+  maxRetryAfter?: number;
+  /** A dry run: calls that an open circuit would refuse are reported, and run. Default: `false`. */
+  observeOnly?: boolean;
+  /** `true` for a failure, `false` for a success, `'ignore'` for neither, `undefined` to ask the classifier. */
+  shouldHandle?: (outcome: Outcome, context: CircuitContext) => boolean | 'ignore' | undefined;
+  /** Error classes that count as neither success nor failure, such as a validator's. */
+  ignoreErrors?: readonly (abstract new (...args: never[]) => unknown)[];
+  /** Judges the outcomes that `ignoreErrors` and `shouldHandle` leave. Default: `new FailureClassifier()`. */
+  classifier?: FailureClassifier;
+  /** Isolates and closes this circuit by hand, together with all others attached to it. */
+  manualControl?: ManualControl;
+  /** Shows this one circuit's state to code that should not control it. */
+  stateProvider?: CircuitStateProvider;
+  /** Called after the circuit has opened or been isolated. */
+  onOpened?: (event: OpenedEvent) => unknown;
+  /** Called after the circuit has closed. */
+  onClosed?: (event: ClosedEvent) => unknown;
+  /** Called after the circuit has become half-open, before the probe runs. */
+  onHalfOpened?: (context: CircuitContext) => unknown;
+  /** The source of time, such as a `ManualClock` in tests. Default: `performance.now()`. */
+  clock?: Clock;
+}
+
+/** The options that say how a circuit behaves, not which circuit it is. */
+export type LayerOptions = Omit<CircuitOptions, 'name'>;

@@ -1,0 +1,36 @@
+import type { BreakArguments } from './circuit-options';
+import { defaults } from './defaults';
+import {
+  DURATION,
+  numberFrom,
+  problemsIn,
+  problemsWith,
+  rejectProblems,
+  MAX_DURATION,
+} from './rules';
+
+/** What `exponentialBackoff()` takes. */
+export interface ExponentialBackoffOptions {
+  /** The first break, before jitter. Default: 5,000 ms, or `max` if that is less. */
+  initial?: number;
+  /** The longest break. Default: 60,000 ms, or `initial` if that is more. */
+  max?: number;
+}
+
+/** The most that jitter takes off a break. Under a half, so that each doubling gives a longer one. */
+const JITTER = 0.2;
+
+/**
+ * A `breakDurationGenerator` that doubles the break after each failed probe, up to `max`. Each break
+ * is shortened by up to 20% at random, so that processes which opened together do not probe together.
+ */
+export function exponentialBackoff(
+  options: ExponentialBackoffOptions = {},
+): (args: Pick<BreakArguments, 'halfOpenAttempts'>) => number {
+  rejectProblems(problemsIn(options, { initial: DURATION, max: DURATION }));
+  const initial = options.initial ?? Math.min(defaults().breakDuration, options.max ?? Infinity);
+  const max = options.max ?? Math.max(initial, 60_000);
+  rejectProblems(problemsWith('max', max, numberFrom(initial, MAX_DURATION)));
+  return ({ halfOpenAttempts }) =>
+    Math.min(initial * 2 ** halfOpenAttempts, max) * (1 - JITTER * Math.random());
+}

@@ -1,0 +1,103 @@
+import { CircuitOptionsError } from '../errors/circuit-options-error';
+import { isObject } from '../errors/find-cause';
+
+/** A test of a value, and the words for what passes it. */
+export type Rule = readonly [accepts: (value: unknown) => boolean, allowed: string];
+
+/** The rule for each key that an object may have. */
+export type Rules = Readonly<Partial<Record<string, Rule>>>;
+
+/** The longest duration: one day. */
+export const MAX_DURATION = 86_400_000;
+
+export function numberFrom(min: number, max: number): Rule {
+  return [
+    (value) => typeof value === 'number' && value >= min && value <= max,
+    `a number from ${min} to ${max}`,
+  ];
+}
+
+export function wholeNumber(min: number, max = Infinity): Rule {
+  const [inRange] = numberFrom(min, max);
+  return [
+    (value) => Number.isInteger(value) && inRange(value),
+    max === Infinity ? `an integer of at least ${min}` : `an integer from ${min} to ${max}`,
+  ];
+}
+
+export function oneOf(...values: unknown[]): Rule {
+  return [(value) => values.includes(value), values.map(show).join(' or ')];
+}
+
+export function either(...rules: Rule[]): Rule {
+  return [
+    (value) => rules.some(([accepts]) => accepts(value)),
+    rules.map(([, allowed]) => allowed).join(' or '),
+  ];
+}
+
+export function listOf([accepts, allowed]: Rule): Rule {
+  return [(value) => Array.isArray(value) && value.every(accepts), `an array, each ${allowed}`];
+}
+
+/** Objects are known by a method, not by class: they may come from the other build. */
+export function having(method: string, allowed: string): Rule {
+  return [
+    (value) => typeof (Object(value) as Record<string, unknown>)[method] === 'function',
+    allowed,
+  ];
+}
+
+/** For an option that exists, but not in this place. */
+export function leftOut(where: string): Rule {
+  return [() => false, `left out ${where}`];
+}
+
+export const ANYTHING: Rule = [() => true, ''];
+export const FUNCTION: Rule = [(value) => typeof value === 'function', 'a function'];
+export const NAME: Rule = [
+  (value) => typeof value === 'string' && value !== '',
+  'a non-empty string',
+];
+export const DURATION: Rule = [
+  (value) => typeof value === 'number' && value > 0 && value <= MAX_DURATION,
+  `milliseconds above 0 and at most ${MAX_DURATION} (a day)`,
+];
+export const DURATION_OR_ZERO = either(oneOf(0), DURATION);
+export const OBJECT: Rule = [(value) => isObject(value) && !Array.isArray(value), 'an object'];
+
+/** The problem with one value, as a list of one or none. */
+export function problemsWith(label: string, value: unknown, [accepts, allowed]: Rule): string[] {
+  return accepts(value) ? [] : [`${label} must be ${allowed}, got ${show(value)}`];
+}
+
+/** Every problem of an options object. A key set to `undefined` counts as not given. */
+export function problemsIn(options: unknown, rules: Rules): string[] {
+  const problems = problemsWith('options', options, OBJECT);
+  if (problems.length > 0 || !isObject(options)) return problems;
+  for (const key of Object.keys(options)) {
+    const value = options[key];
+    if (value === undefined) continue;
+    const rule = Object.hasOwn(rules, key) ? rules[key] : undefined;
+    if (!rule) {
+      const known = Object.keys(rules).join(', ');
+      problems.push(`${show(key)} is not an option, got ${show(value)}; the options are ${known}`);
+    } else if (!rule[0](value)) {
+      problems.push(...problemsWith(key, value, rule));
+    }
+  }
+  return problems;
+}
+
+/** @throws CircuitOptionsError if there are any. */
+export function rejectProblems(problems: string[]): void {
+  if (problems.length > 0) throw new CircuitOptionsError(problems);
+}
+
+/** A value for a message. An object's contents may be secret, so only its kind is shown. */
+export function show(value: unknown): string {
+  if (typeof value === 'string') return JSON.stringify(value.slice(0, 100));
+  if (typeof value === 'function') return 'a function';
+  if (Array.isArray(value)) return 'an array';
+  return isObject(value) ? 'an object' : String(value);
+}

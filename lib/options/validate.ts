@@ -1,0 +1,69 @@
+import type { CircuitHost } from '../circuit/circuit-host';
+import type { CircuitOptions, LayerOptions } from './circuit-options';
+import {
+  DURATION,
+  DURATION_OR_ZERO,
+  either,
+  FUNCTION,
+  having,
+  listOf,
+  NAME,
+  numberFrom,
+  oneOf,
+  problemsIn,
+  wholeNumber,
+  type Rule,
+  type Rules,
+} from './rules';
+
+/** The most calls that a window can hold one by one. */
+export const MAX_SAMPLING_SIZE = 100_000;
+
+/** An arrow function has no prototype, and `instanceof` throws on it. */
+const CLASS: Rule = [(value) => typeof value === 'function' && 'prototype' in value, 'a class'];
+
+export const CLOCK = having('now', 'an object with a now() method');
+
+/** What any layer may hold. Each place that takes options narrows or extends these. */
+export const CIRCUIT_RULES: Record<keyof CircuitOptions, Rule> = {
+  name: either(NAME, FUNCTION),
+  threshold: either(wholeNumber(1), oneOf('auto', false)),
+  failureRatio: numberFrom(0, 1),
+  minimumThroughput: wholeNumber(2),
+  samplingDuration: DURATION,
+  samplingSize: wholeNumber(2, MAX_SAMPLING_SIZE),
+  breakDuration: DURATION,
+  breakDurationGenerator: FUNCTION,
+  successThreshold: wholeNumber(1),
+  probeTimeout: DURATION,
+  slowCallDuration: DURATION,
+  maxRetryAfter: DURATION_OR_ZERO,
+  observeOnly: oneOf(true, false),
+  shouldHandle: FUNCTION,
+  ignoreErrors: listOf(CLASS),
+  classifier: having('classify', 'a FailureClassifier'),
+  manualControl: having('attach', 'a ManualControl'),
+  stateProvider: having('canServe', 'a CircuitStateProvider'),
+  onOpened: FUNCTION,
+  onClosed: FUNCTION,
+  onHalfOpened: FUNCTION,
+  clock: CLOCK,
+};
+
+/** Every problem of one layer of options, each naming the option, the value and what is allowed. */
+export function validate(options: unknown): string[] {
+  return layerProblems(options, CIRCUIT_RULES);
+}
+
+/** `validate` under the rules of one place, for the circuits of `host` if they have one already. */
+export function layerProblems(options: unknown, rules: Rules, host?: CircuitHost): string[] {
+  const problems = problemsIn(options, rules);
+  const { stateProvider, name } = (options ?? {}) as LayerOptions & { name?: unknown };
+  if (!stateProvider || !rules.stateProvider?.[0](stateProvider)) return problems;
+  if (host && typeof name !== 'string') {
+    problems.push('stateProvider serves one circuit, so it must come with a string name');
+  } else if (!stateProvider.canServe(host, name)) {
+    problems.push('stateProvider must serve one circuit, got one that already serves another');
+  }
+  return problems;
+}

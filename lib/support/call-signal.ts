@@ -1,0 +1,46 @@
+import { onAbort } from './on-abort';
+
+/** `setTimeout` fires at once when given more. */
+export const MAX_DELAY = 2 ** 31 - 1;
+
+/** The signal of one call. It follows the caller's signal, and can be given a deadline. */
+export class CallSignal {
+  readonly #controller = new AbortController();
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #unfollow: (() => void) | undefined;
+
+  /** Runtimes make the signal at the first read, and that is most of a deadline's cost. */
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  /** Aborts with `source`'s reason when it aborts. Returns the function that ends this. */
+  follow(source: AbortSignal): () => void {
+    const abort = (): void => {
+      this.#controller.abort(source.reason);
+    };
+    if (source.aborted) abort();
+    return (this.#unfollow = onAbort(source, abort));
+  }
+
+  /** Aborts after `ms`, with what `expire` returns. */
+  expireAfter(ms: number, expire: () => Error): void {
+    this.#timer = setTimeout(
+      () => {
+        this.#controller.abort(expire());
+      },
+      Math.min(ms, MAX_DELAY),
+    );
+  }
+
+  /** Drops the deadline, and goes on following. */
+  clearDeadline(): void {
+    clearTimeout(this.#timer);
+  }
+
+  /** Leaves no timer and no listener behind. */
+  dispose(): void {
+    this.clearDeadline();
+    this.#unfollow?.();
+  }
+}
