@@ -1,0 +1,46 @@
+import type { LayerOptions } from '../options/circuit-options';
+import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
+
+/** Written as methods, so that a function may declare the method's own `this` and argument types. */
+interface MethodCallbacks {
+  name(this: unknown, ...args: unknown[]): string;
+  fallback(this: unknown, error: unknown, ...args: unknown[]): unknown;
+}
+
+/** What `@CircuitBroken()` takes. */
+export interface CircuitBrokenOptions extends LayerOptions {
+  /**
+   * A string shares a circuit between methods. A function, called with the method's `this` and
+   * arguments, names one for each call. Default: `Class.method`.
+   */
+  name?: string | MethodCallbacks['name'];
+  /** The registry that holds the circuit. Default: `defaultRegistry`. */
+  registry?: CircuitBreakerRegistry;
+  /** After this many milliseconds, reject with a `TimeoutError`. Default: none. */
+  timeout?: number;
+  /** Gives the result of a call that failed or was refused. Called with the method's `this`. */
+  fallback?: MethodCallbacks['fallback'];
+}
+
+/** A method that returns a promise. */
+export type AsyncMethod = (...args: never[]) => PromiseLike<unknown>;
+
+/** An Observable fails after its promise has resolved, where the circuit would never see it. */
+type NotAnObservable<Method extends AsyncMethod> = 0 extends 1 & Awaited<ReturnType<Method>>
+  ? unknown
+  : [Extract<Awaited<ReturnType<Method>>, { subscribe: unknown; pipe: unknown }>] extends [never]
+    ? unknown
+    : { error: 'Guard an Observable with withCircuit() from ofetch-breaker/nest' };
+
+/** A decorator of methods that return a promise, in either of TypeScript's decorator modes. */
+export interface CircuitBrokenDecorator {
+  <Method extends AsyncMethod>(
+    method: Method & NotAnObservable<Method>,
+    context: { kind: 'method' },
+  ): Method;
+  <Method extends AsyncMethod>(
+    target: object,
+    key: string | symbol,
+    descriptor: TypedPropertyDescriptor<Method> & NotAnObservable<Method>,
+  ): TypedPropertyDescriptor<Method>;
+}

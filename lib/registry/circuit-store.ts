@@ -1,0 +1,86 @@
+import { CircuitEvents } from '../circuit/circuit-events';
+import type { CircuitHost } from '../circuit/circuit-host';
+import type { CircuitObserver } from '../circuit/circuit-observer';
+import { OriginCircuit } from '../circuit/origin-circuit';
+import { StateMachine } from '../circuit/state-machine';
+import type { Settings } from '../options/settings';
+import { EvictionOrder, Slot } from './eviction-order';
+import type { MethodNames } from './method-names';
+
+/**
+ * The inside of a registry: its circuits by name, within a bound. Clients and decorators of the other
+ * build (ESM or CommonJS) use it too, so they reach it only through string-named members.
+ */
+export class CircuitStore implements CircuitHost {
+  settings: Settings;
+  readonly events = new CircuitEvents();
+  readonly slots = new Map<string, Slot>();
+  observers: readonly CircuitObserver[] = [];
+  /** Set by the first decorator to need it. */
+  methodNames: MethodNames | undefined;
+  readonly #order = new EvictionOrder();
+  readonly #maxCircuits: number;
+  #kept = 0;
+
+  constructor(settings: Settings, maxCircuits: number) {
+    this.settings = settings;
+    this.#maxCircuits = maxCircuits;
+    this.observe({
+      changed: (machine) => {
+        const slot = this.slots.get(machine.name);
+        if (slot?.circuit.machine === machine) this.#order.touch(slot);
+      },
+    });
+  }
+
+  find(name: string): StateMachine | undefined {
+    return this.slots.get(name)?.circuit.machine;
+  }
+
+  machines(): StateMachine[] {
+    return Array.from(this.slots.values(), (slot) => slot.circuit.machine);
+  }
+
+  /** The circuit of that name, made if need be. Once it is asked to `keep`, it is never evicted. */
+  obtain(name: string, keep: boolean): OriginCircuit {
+    const known = this.slots.get(name);
+    if (known?.kept) return known.circuit;
+    const slot = known ?? this.#insert(name, keep);
+    if (keep) {
+      slot.kept = true;
+      this.#kept++;
+    }
+    this.#order.touch(slot);
+    if (!known) for (const observer of this.observers) observer.added?.(slot.circuit.machine);
+    return slot.circuit;
+  }
+
+  delete(name: string): boolean {
+    const slot = this.slots.get(name);
+    if (!slot) return false;
+    this.slots.delete(name);
+    slot.unlink();
+    if (slot.kept) this.#kept--;
+    for (const observer of this.observers) observer.removed?.(slot.circuit.machine);
+    return true;
+  }
+
+  /** Returns the function that ends the observation. */
+  observe(observer: CircuitObserver): () => void {
+    this.observers = [...this.observers, observer];
+    return () => {
+      this.observers = this.observers.filter((other) => other !== observer);
+    };
+  }
+
+  #insert(name: string, keep: boolean): Slot {
+    while (!keep && this.slots.size - this.#kept >= this.#maxCircuits) {
+      const victim = this.#order.victim();
+      if (!victim) break;
+      this.delete(victim.circuit.name);
+    }
+    const slot = new Slot(new OriginCircuit(undefined, new StateMachine(name, this)));
+    this.slots.set(name, slot);
+    return slot;
+  }
+}
