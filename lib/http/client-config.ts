@@ -1,0 +1,72 @@
+import type { FetchOptions } from 'ofetch';
+import { isObject } from '../errors/find-cause';
+import { FUNCTION, OBJECT, problemsWith, rejectProblems } from '../options/rules';
+import { overlay } from '../options/settings';
+import { CIRCUIT_RULES, layerProblems } from '../options/validate';
+import { CircuitBreakerRegistry, REGISTRY } from '../registry/circuit-breaker-registry';
+import { CircuitRouter } from './circuit-router';
+import type { ClientOptions, HttpCircuitOptions, Transport } from './http-types';
+
+/** A client's options, checked and sorted. Nothing changes them, so a child may share their parts. */
+export interface ClientConfig {
+  readonly registry: CircuitBreakerRegistry;
+  readonly router: CircuitRouter;
+  readonly transport: Transport | undefined;
+  /** ofetch's options, and nothing of ours. */
+  readonly defaults: FetchOptions;
+}
+
+/** These hold data. Other objects, such as a `dispatcher` or a `signal`, are shared on purpose. */
+const COPIED = ['headers', 'query', 'params', 'body'];
+
+/** `options` over a parent's config: key by key as in ofetch, and so again inside `circuit`. */
+export function configure(options: ClientOptions, parent?: ClientConfig): ClientConfig {
+  rejectProblems(problemsWith('options', options, OBJECT));
+  const defaults = Object.assign({}, parent?.defaults) as Record<string, unknown>;
+  const problems = [];
+  for (const key of Object.keys(options)) {
+    const value = options[key as keyof ClientOptions] as unknown;
+    if (key === 'registry' || key === 'fetch') {
+      const rule = key === 'fetch' ? FUNCTION : REGISTRY;
+      if (value !== undefined) problems.push(...problemsWith(key, value, rule));
+    } else if (value !== undefined && (key === 'fallback' || Object.hasOwn(CIRCUIT_RULES, key))) {
+      // Any other unknown key is for `fetch`, as in ofetch.
+      problems.push(`${key} belongs ${key === 'fallback' ? 'on a call' : 'inside circuit'}`);
+    } else if (key !== 'circuit') {
+      defaults[key] = Array.isArray(value) || COPIED.includes(key) ? copy(value) : value;
+    }
+  }
+
+  const given = options.registry ?? parent?.registry;
+  const registry = given && REGISTRY[0](given) ? given : new CircuitBreakerRegistry();
+  const circuit = mergeCircuit(parent?.router.options, options.circuit);
+  if (circuit !== undefined)
+    problems.push(...layerProblems(circuit, CIRCUIT_RULES, registry.store));
+  rejectProblems(problems);
+
+  const transport = options.fetch ?? parent?.transport;
+  const router = new CircuitRouter(registry.store, circuit, transport !== undefined);
+  router.register((defaults as FetchOptions).baseURL);
+  return { registry, router, transport, defaults };
+}
+
+function mergeCircuit(
+  inherited: HttpCircuitOptions | undefined,
+  own: HttpCircuitOptions | undefined,
+): HttpCircuitOptions | undefined {
+  if (own === undefined) return inherited;
+  return OBJECT[0](own) ? overlay(inherited, own) : own;
+}
+
+/** A deep copy of plain data and of headers. Instances of other classes are left as they are. */
+function copy(value: unknown): unknown {
+  if (!isObject(value)) return value;
+  if (Array.isArray(value)) return value.map(copy);
+  if (value instanceof Headers) return new Headers(value);
+  if (value instanceof URLSearchParams) return new URLSearchParams(value);
+  const prototype: unknown = Object.getPrototypeOf(value);
+  if (prototype && Object.getPrototypeOf(prototype)) return value;
+  const clone = { ...value };
+  for (const key of Object.keys(clone)) clone[key] = copy(clone[key]);
+  return clone;
+}

@@ -1,0 +1,36 @@
+import { rejectLater } from '../support/reject-later';
+import { CallGuard } from './call-guard';
+import type { ClientConfig } from './client-config';
+import { Exchange } from './exchange';
+import type { Target } from './request-parts';
+
+/** The standard `fetch` behind a client's circuit and `timeout`. It settles when the headers arrive. */
+export function nativeCall(
+  { router, transport, defaults }: ClientConfig,
+  input: Target,
+  init: RequestInit | undefined,
+): Promise<Response> {
+  const guard = new CallGuard(router);
+  let exchange: Exchange;
+  try {
+    exchange = new Exchange(input, init);
+    const leave = guard.enter(input, init, exchange.signal);
+    if (leave !== true) return rejectLater(leave);
+  } catch (error) {
+    return rejectLater(error);
+  }
+
+  return exchange.send(transport, defaults.timeout).then(
+    (response) => {
+      exchange.finish(response, false);
+      guard.noteResponse(response);
+      guard.settle();
+      return response;
+    },
+    (error: unknown) => {
+      guard.noteError(exchange.fail(error));
+      guard.settle();
+      throw error;
+    },
+  );
+}

@@ -1,0 +1,54 @@
+// ofetch's rules for retries, which it does not export, less its mistakes.
+import type { FetchContext, FetchOptions } from 'ofetch';
+import { MAX_DELAY } from '../support/call-signal';
+import { onAbort } from '../support/on-abort';
+import { asRequest, methodOf, signalOf } from './request-parts';
+
+const RETRY_STATUSES = [408, 409, 425, 429, 500, 502, 503, 504];
+const PAYLOAD_METHODS = ['PATCH', 'POST', 'PUT', 'DELETE'];
+
+/** How many more attempts may follow one that failed. */
+export function retriesLeft({ request, options, response, error }: FetchContext): number {
+  const { retry, retryStatusCodes, timeout } = options;
+  const method = methodOf(request, options);
+  const aborted = signalOf(request, options)?.aborted || (error?.name === 'AbortError' && !timeout);
+  const original = asRequest(request);
+  const unrepeatable = original && (original.bodyUsed || (method === 'POST' && !options.method));
+  const statuses = Array.isArray(retryStatusCodes) ? retryStatusCodes : RETRY_STATUSES;
+  if (retry === false || aborted || unrepeatable || !statuses.includes(response?.status || 500))
+    return 0;
+  if (typeof retry === 'number') return retry;
+  return PAYLOAD_METHODS.includes(method) ? 0 : 1;
+}
+
+/** Waits out `retryDelay`. An abort ends the wait, and the next attempt then fails with its reason. */
+export async function waitToRetry(context: FetchContext): Promise<void> {
+  const { retryDelay = 0 } = context.options;
+  const delay = typeof retryDelay === 'function' ? retryDelay(context) : retryDelay;
+  const signal = signalOf(context.request, context.options);
+  if (!(delay > 0) || signal?.aborted) return;
+  await new Promise<void>((resolve) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      unfollow?.();
+      resolve();
+    };
+    const timer = setTimeout(end, Math.min(delay, MAX_DELAY));
+    const unfollow = signal && onAbort(signal, end);
+  });
+}
+
+/** The next attempt's options. What hooks changed carries over: token refresh relies on that. */
+export function retryOptions(
+  { options }: FetchContext,
+  retries: number,
+  call: FetchOptions | undefined,
+  client: FetchOptions,
+): FetchOptions {
+  const next = { ...options, retry: retries - 1 };
+  // ofetch has moved the query into the URL, and would now write the client's values over the call's.
+  if (client.query ?? client.params) {
+    next.query = { ...call?.params, ...call?.query, ...options.params, ...options.query };
+  }
+  return next;
+}

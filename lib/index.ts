@@ -1,0 +1,52 @@
+export type { CircuitEventMap } from './circuit/circuit-events';
+export type { CircuitSnapshot, CircuitTotals } from './circuit/circuit-snapshot';
+export { CircuitStateProvider } from './circuit/circuit-state-provider';
+export type { Clock } from './circuit/clock';
+export type { ExecuteOptions } from './circuit/guarded-call';
+export { ManualClock } from './circuit/manual-clock';
+export { ManualControl } from './circuit/manual-control';
+export { OriginCircuit } from './circuit/origin-circuit';
+export type { Permit } from './circuit/permit';
+export type { CircuitState } from './circuit/phase';
+export { ProbeLease } from './circuit/probe-lease';
+
+export { FailureClassifier, type FailureClassifierOptions } from './classify/failure-classifier';
+export type { CircuitContext, Outcome, Verdict } from './classify/outcome';
+
+export { CircuitBroken } from './decorators/circuit-broken';
+export type { CircuitBrokenDecorator, CircuitBrokenOptions } from './decorators/decorator-types';
+
+export { BrokenCircuitError } from './errors/broken-circuit-error';
+export { CircuitOptionsError } from './errors/circuit-options-error';
+export { IsolatedCircuitError } from './errors/isolated-circuit-error';
+export { TimeoutError } from './errors/timeout-error';
+
+export { $fetch } from './http/default-fetch';
+export type {
+  CallCircuitOptions,
+  CallOptions,
+  ClientOptions,
+  HttpCircuitOptions,
+  RawCallOptions,
+  ResilientFetch,
+} from './http/http-types';
+export * from './http/ofetch-exports';
+export { ResilientFetchClient } from './http/resilient-fetch-client';
+
+export type {
+  BreakArguments,
+  CircuitOptions,
+  ClosedEvent,
+  OpenedEvent,
+} from './options/circuit-options';
+export { defaults, type CircuitDefaults } from './options/defaults';
+export { exponentialBackoff, type ExponentialBackoffOptions } from './options/exponential-backoff';
+export { validate } from './options/validate';
+
+export {
+  CircuitBreakerRegistry,
+  type RegistryOptions,
+  type SharedCircuitOptions,
+} from './registry/circuit-breaker-registry';
+export { defaultRegistry } from './registry/default-registry';
+export type { RegistrySnapshot, StoredCircuit } from './registry/registry-snapshot';
