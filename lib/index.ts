@@ -6,7 +6,7 @@ export type { ExecuteOptions } from './circuit/guarded-call';
 export { ManualClock } from './circuit/manual-clock';
 export { ManualControl } from './circuit/manual-control';
 export { OriginCircuit } from './circuit/origin-circuit';
-export type { Permit } from './circuit/permit';
+export { Permit } from './circuit/permit';
 export type { CircuitState } from './circuit/phase';
 export { ProbeLease } from './circuit/probe-lease';
 

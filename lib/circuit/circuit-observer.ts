@@ -16,6 +16,8 @@ export type Cause = 'call' | 'hand' | 'control' | 'attachment' | 'fleet' | 'oper
 /** How the library's own parts follow a registry's circuits. They hear before users do, and never throw. */
 export interface CircuitObserver {
   added?(machine: StateMachine): void;
+  /** A new, reset or restored circuit has met its first caller, whose callbacks now apply. */
+  adopted?(machine: StateMachine): void;
   /** The circuit was deleted or evicted. */
   removed?(machine: StateMachine): void;
   /** The circuit's evidence and totals are about to be replaced; `changed` follows. */
@@ -23,7 +25,7 @@ export interface CircuitObserver {
   changed?(machine: StateMachine, cause: Cause): void;
   /** `isolate()` or `close()` was called, whether or not it changes anything. */
   commanded?(machine: StateMachine, state: 'isolated' | 'closed', cause: Cause): void;
-  /** A verdict of the current phase is in the evidence, and the circuit has not yet acted on it. */
+  /** A verdict of the current phase has been added to the evidence, and acted on. */
   weighed?(permit: Permit, verdict: Verdict): void;
   /** Asked when a probe is due. A number refuses the call instead, and is its `retryAfter`. */
   delayProbe?(machine: StateMachine): number | undefined;

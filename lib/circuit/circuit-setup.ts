@@ -41,9 +41,11 @@ export class CircuitSetup {
   use(caller: CallerLayer | undefined): Settings {
     const settings = caller ? caller.over(this.#base) : this.#base;
     if (settings !== this.#applied) {
+      const isFirst = !this.#applied;
       this.#applied = settings;
       this.#caller = caller;
       this.#apply(caller?.options);
+      if (isFirst) for (const it of this.#machine.host.observers) it.adopted?.(this.#machine);
     }
     return settings;
   }

@@ -15,6 +15,8 @@ export class Permit {
   declare readonly settings: Settings;
   /** @internal */
   declare readonly context: CircuitContext;
+  /** @internal Grows with each permit of a circuit. */
+  declare readonly number: number;
   /** @internal Whether the call is in the totals: settled, found slow, or refused in a dry run. */
   declare counted: boolean;
   /** @internal Read from the clock only if something needs it. */
@@ -28,6 +30,7 @@ export class Permit {
     this.phase = machine.phase;
     this.settings = settings;
     this.context = context;
+    this.number = ++machine.admitted;
     this.counted = false;
     this.startedAt = undefined;
     this.watch = undefined;

@@ -15,7 +15,7 @@ export interface Closed {
 
 export interface Open {
   readonly state: 'open';
-  readonly failedProbes: number;
+  failedProbes: number;
   /** When the break ends. */
   until: number;
 }

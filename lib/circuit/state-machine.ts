@@ -26,6 +26,7 @@ export class StateMachine {
   readonly evidence: Evidence;
   phase = NEW;
   totals: CircuitTotals = emptyTotals();
+  admitted = 0;
   inFlight = 0;
   #clock: Clock;
   #slowCalls: SlowCallWatch | undefined;

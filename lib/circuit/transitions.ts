@@ -30,7 +30,6 @@ export function weigh(
   const { evidence } = machine;
   if (verdict === 'success') evidence.addSuccess(now);
   else if (verdict === 'failure' && outcome) evidence.addFailure(outcome, now);
-  for (const observer of machine.host.observers) observer.weighed?.(permit, verdict);
 
   if (verdict === 'failure') {
     const opens =
@@ -41,6 +40,7 @@ export function weigh(
   } else if (verdict === 'success' && phase.state === 'half-open') {
     passProbe(machine, phase, { cause: 'call', settings, context, outcome });
   }
+  for (const observer of machine.host.observers) observer.weighed?.(permit, verdict);
 }
 
 /** Gives a call the probe's slot. It is taken before anyone hears, so a callback's own call is refused. */

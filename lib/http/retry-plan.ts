@@ -1,7 +1,6 @@
 // ofetch's rules for retries, which it does not export, less its mistakes.
 import type { FetchContext, FetchOptions } from 'ofetch';
-import { MAX_DELAY } from '../support/call-signal';
-import { onAbort } from '../support/on-abort';
+import { delay } from '../support/delay';
 import { asRequest, methodOf, signalOf } from './request-parts';
 
 const RETRY_STATUSES = [408, 409, 425, 429, 500, 502, 503, 504];
@@ -24,18 +23,8 @@ export function retriesLeft({ request, options, response, error }: FetchContext)
 /** Waits out `retryDelay`. An abort ends the wait, and the next attempt then fails with its reason. */
 export async function waitToRetry(context: FetchContext): Promise<void> {
   const { retryDelay = 0 } = context.options;
-  const delay = typeof retryDelay === 'function' ? retryDelay(context) : retryDelay;
-  const signal = signalOf(context.request, context.options);
-  if (!(delay > 0) || signal?.aborted) return;
-  await new Promise<void>((resolve) => {
-    const end = (): void => {
-      clearTimeout(timer);
-      unfollow?.();
-      resolve();
-    };
-    const timer = setTimeout(end, Math.min(delay, MAX_DELAY));
-    const unfollow = signal && onAbort(signal, end);
-  });
+  const ms = typeof retryDelay === 'function' ? retryDelay(context) : retryDelay;
+  if (ms > 0) await delay(ms, signalOf(context.request, context.options));
 }
 
 /** The next attempt's options. What hooks changed carries over: token refresh relies on that. */

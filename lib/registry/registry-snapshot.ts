@@ -38,7 +38,7 @@ export function saveCircuit({ circuit: { machine }, kept }: Slot, takenAt: numbe
 
 /** Puts a circuit where a stored one stood, less the time that has passed. */
 export function restoreCircuit(machine: StateMachine, stored: StoredCircuit): void {
-  const { evidence, phase, setup } = machine;
+  const { evidence, phase } = machine;
   const savedAt = machine.now() - Math.max(0, Date.now() - stored.takenAt);
   const heldByControl = phase.state === 'isolated' && phase.byControl;
   replace(machine, heldByControl ? phase : storedPhase(stored, savedAt), () => {
@@ -48,8 +48,6 @@ export function restoreCircuit(machine: StateMachine, stored: StoredCircuit): vo
     evidence.streak = stored.streak;
     evidence.lastHandled = stored.lastHandled;
   });
-  // The client that gave the window its shape may not exist yet, so the next caller checks it.
-  setup.invalidate();
 }
 
 /** Makes a circuit as new. */
@@ -64,6 +62,8 @@ function replace(machine: StateMachine, phase: Phase, replaceCounts: () => void)
   for (const observer of machine.host.observers) observer.replacing?.(machine);
   replaceCounts();
   enter(machine, phase, 'restore');
+  // The client that gave a stored window its shape may not exist yet, so the next caller checks it.
+  machine.setup.invalidate();
 }
 
 function storedPhase(

@@ -1,7 +1,5 @@
+import { MAX_DELAY } from './delay';
 import { onAbort } from './on-abort';
-
-/** `setTimeout` fires at once when given more. */
-export const MAX_DELAY = 2 ** 31 - 1;
 
 /** The signal of one call. It follows the caller's signal, and can be given a deadline. */
 export class CallSignal {

@@ -1,0 +1,2 @@
+export type { RedisClient } from './redis-driver';
+export { RedisFleet, type RedisFleetOptions } from './redis-fleet';

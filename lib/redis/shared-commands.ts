@@ -1,0 +1,84 @@
+import { monotonicClock } from '../circuit/clock';
+import type { FleetLink } from './fleet-link';
+import type { Command } from './fleet-record';
+import { CLOSE_LIFE } from './scripts';
+
+/** A command given here that Redis has not yet put in order. */
+interface Pending extends Omit<Command, 'at'> {
+  /** On the monotonic clock: Redis's may not be known yet. */
+  givenAt: number;
+}
+
+/** Puts every `isolate()` and `close()` of the fleet in one order, and remembers the newest for Redis. */
+export class SharedCommands {
+  readonly #link: FleetLink;
+  readonly #settled: (name: string) => void;
+  readonly #newest = new Map<string, Command>();
+  readonly #pending = new Map<string, Pending>();
+  #nextSweep = 0;
+
+  /** `settled` is called when Redis has put a command given here in order. */
+  constructor(link: FleetLink, settled: (name: string) => void) {
+    this.#link = link;
+    this.#settled = settled;
+  }
+
+  get hasPending(): boolean {
+    return this.#pending.size > 0;
+  }
+
+  /** Until then the command stands here, whatever is heard: Redis may yet put it last. */
+  isPending(name: string): boolean {
+    return this.#pending.has(name);
+  }
+
+  newest(name: string): Command | undefined {
+    return this.#newest.get(name);
+  }
+
+  /** Shares a command that was given here, and returns its id. */
+  give(name: string, state: Command['state']): string {
+    const pending = { id: crypto.randomUUID(), state, givenAt: monotonicClock.now() };
+    this.#pending.set(name, pending);
+    void this.#send(name, pending, this.#newest.get(name)?.at ?? 0);
+    return pending.id;
+  }
+
+  heard(name: string, command: Command | undefined): void {
+    if (command && command.at > (this.#newest.get(name)?.at ?? -1)) this.#newest.set(name, command);
+    this.#forgetOldCloses();
+  }
+
+  /** Gives Redis the commands that it has lost or never had, each with the time it was given. */
+  async catchUp(): Promise<void> {
+    const lost = [...this.#newest].filter(
+      ([name, command]) =>
+        this.#isCurrent(command) && command.at > (this.#link.record(name)?.command?.at ?? -1),
+    );
+    await Promise.all([
+      ...lost.map(([name, command]) => this.#link.send(name, { ...command, type: 'command' })),
+      ...[...this.#pending].map(([name, pending]) => this.#send(name, pending, undefined)),
+    ]);
+  }
+
+  async #send(name: string, pending: Pending, after: number | undefined): Promise<void> {
+    const { id, state, givenAt } = pending;
+    const at = this.#link.clock.at(givenAt);
+    const result = await this.#link.send(name, { type: 'command', id, state, at, after });
+    if (!result || this.#pending.get(name) !== pending) return;
+    this.#pending.delete(name);
+    this.#settled(name);
+  }
+
+  #isCurrent({ state, at }: Command): boolean {
+    return state === 'isolated' || at + CLOSE_LIFE > this.#link.clock.now();
+  }
+
+  #forgetOldCloses(): void {
+    const now = this.#link.clock.now();
+    if (now < this.#nextSweep) return;
+    this.#nextSweep = now + CLOSE_LIFE;
+    for (const [name, command] of this.#newest)
+      if (!this.#isCurrent(command)) this.#newest.delete(name);
+  }
+}
