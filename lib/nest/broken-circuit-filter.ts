@@ -1,0 +1,109 @@
+import {
+  BadGatewayException,
+  Catch,
+  Dependencies,
+  GatewayTimeoutException,
+  HttpException,
+  Logger,
+  ServiceUnavailableException,
+  type ArgumentsHost,
+  type ExceptionFilter,
+} from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import { describeOutcome } from '../classify/describe-outcome';
+import { BrokenCircuitError } from '../errors/broken-circuit-error';
+import { findCause, isObject, type ErrorLike } from '../errors/find-cause';
+import { quote } from './shown-text';
+
+interface NodeResponse {
+  readonly headersSent: boolean;
+  setHeader(name: string, value: string): unknown;
+  end(): unknown;
+}
+
+/** Express extends Node's response. Fastify wraps it as `raw`, but gives middleware the bare one. */
+type PlatformResponse = NodeResponse & { raw?: NodeResponse };
+
+const TIMEOUT_CODES: unknown[] = [
+  'ETIMEDOUT',
+  'UND_ERR_CONNECT_TIMEOUT',
+  'UND_ERR_HEADERS_TIMEOUT',
+];
+
+/** Nest picks a filter with `instanceof`. This class claims a refusal whatever an SDK wrapped it in. */
+class UpstreamError extends Error {
+  static override [Symbol.hasInstance](error: unknown): boolean {
+    // An HttpException is the answer that the app chose, whatever its cause.
+    if (error instanceof HttpException) return false;
+    return BrokenCircuitError.find(error) !== undefined || isFetchError(error);
+  }
+}
+
+/**
+ * Answers a refusal with 503 and `Retry-After`, and an uncaught `FetchError` with 502, or 504 for a
+ * timeout. No answer names the upstream. `CircuitBreakerModule` installs it unless `filter` is `false`.
+ */
+export class BrokenCircuitFilter implements ExceptionFilter {
+  static {
+    Catch(UpstreamError)(this);
+    Dependencies(HttpAdapterHost)(this);
+  }
+
+  readonly #logger = new Logger('CircuitBreaker');
+  readonly #adapterHost: HttpAdapterHost;
+
+  constructor(adapterHost: HttpAdapterHost) {
+    this.#adapterHost = adapterHost;
+  }
+
+  /** Whether `error` is one that this filter answers, for a catch-all filter that hands those over. */
+  handles(error: unknown): boolean {
+    return error instanceof UpstreamError;
+  }
+
+  /** Answers an HTTP request. In GraphQL and microservices it does nothing, so their own handling runs. */
+  catch(error: unknown, host: ArgumentsHost): void {
+    if (host.getType() !== 'http') return;
+    const refusal = BrokenCircuitError.find(error);
+    if (refusal) {
+      this.#reply(host, new ServiceUnavailableException(refusal.message), refusal.retryAfter);
+      return;
+    }
+    this.#log(error, host);
+    this.#reply(
+      host,
+      findCause(error, isTimeout)
+        ? new GatewayTimeoutException('An upstream request timed out')
+        : new BadGatewayException('An upstream request failed'),
+    );
+  }
+
+  #reply(host: ArgumentsHost, answer: HttpException, retryAfter?: number): void {
+    const response = host.switchToHttp().getResponse<PlatformResponse>();
+    const raw = response.raw ?? response;
+    if (raw.headersSent) {
+      raw.end();
+      return;
+    }
+    if (retryAfter !== undefined) raw.setHeader('Retry-After', `${Math.ceil(retryAfter / 1000)}`);
+    this.#adapterHost.httpAdapter.reply(response, answer.getResponse(), answer.getStatus());
+  }
+
+  /** The error's message, stack and `request` all hold the full URL, so only a description is logged. */
+  #log(error: unknown, host: ArgumentsHost): void {
+    const { httpAdapter } = this.#adapterHost;
+    const request: unknown = host.switchToHttp().getRequest();
+    const [path] = String(httpAdapter.getRequestUrl(request)).split('?');
+    const route = quote(`${String(httpAdapter.getRequestMethod(request))} ${path}`);
+    this.#logger.error(`${route} failed upstream: ${describeOutcome({ type: 'error', error })}`);
+  }
+}
+
+/** By shape, because each build and each copy of ofetch has a `FetchError` class of its own. */
+function isFetchError(error: unknown): boolean {
+  return isObject(error) && error.name === 'FetchError' && 'request' in error;
+}
+
+function isTimeout({ name, code }: ErrorLike): boolean {
+  return name === 'TimeoutError' || TIMEOUT_CODES.includes(code);
+}

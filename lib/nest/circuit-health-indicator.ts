@@ -1,0 +1,83 @@
+import { Dependencies } from '@nestjs/common';
+import type { CircuitSnapshot } from '../circuit/circuit-snapshot';
+import type { OriginCircuit } from '../circuit/origin-circuit';
+import { listOf, NAME, problemsIn, problemsWith, rejectProblems } from '../options/rules';
+import { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
+import { clip } from './shown-text';
+
+/** What `check()` takes. */
+export interface CircuitHealthOptions {
+  /** The names of the circuits whose outage makes this instance report `down`. Default: none. */
+  critical?: readonly string[];
+}
+
+/** One circuit in a health report: its name, its state and the milliseconds left of its break. */
+export type ListedCircuit = Pick<CircuitSnapshot, 'name' | 'state' | 'retryAfter'>;
+
+/** What `check()` reports under its key. */
+export interface CircuitHealth {
+  /** `'down'` while a critical circuit is isolated, or open with no probe due. */
+  status: 'up' | 'down';
+  /** At most 50 circuits: the critical ones, then those in an outage, then the closed ones. */
+  circuits: ListedCircuit[];
+  /** How many circuits the list leaves out, if any. */
+  omitted?: number;
+  /** The names in `critical` that no circuit has, if any: not called yet, or misspelt. */
+  unknown?: string[];
+}
+
+const MAX_LISTED = 50;
+const RULES = { critical: listOf(NAME) };
+
+/** A health indicator for Terminus. It reads the circuits, and calls nothing. */
+export class CircuitHealthIndicator {
+  static {
+    Dependencies(CircuitBreakerRegistry)(this);
+  }
+
+  readonly #registry: CircuitBreakerRegistry;
+
+  constructor(registry: CircuitBreakerRegistry) {
+    this.#registry = registry;
+  }
+
+  /**
+   * Lists the circuits under `key`. Only a `critical` one can make the status `down`, so that a
+   * dependency's outage does not restart every instance.
+   */
+  check<Key extends string>(
+    key: Key,
+    options: CircuitHealthOptions = {},
+  ): Record<Key, CircuitHealth> {
+    rejectProblems([...problemsWith('key', key, NAME), ...problemsIn(options, RULES)]);
+    const registry = this.#registry;
+    const names = options.critical ?? [];
+    const critical = names.flatMap((name) => registry.get(name) ?? []);
+    const unknown = names.filter((name) => !registry.get(name));
+    const down = critical.filter(isDown);
+
+    const all = [...registry];
+    const troubled = all.filter(({ state }) => state !== 'closed');
+    const listed = [...new Set([...down, ...critical, ...troubled, ...all])].slice(0, MAX_LISTED);
+
+    const health: CircuitHealth = {
+      status: down.length > 0 ? 'down' : 'up',
+      circuits: listed.map(describe),
+      ...(all.length > listed.length && { omitted: all.length - listed.length }),
+      ...(unknown.length > 0 && { unknown: unknown.slice(0, MAX_LISTED).map(clip) }),
+    };
+    return { [key]: health } as Record<Key, CircuitHealth>;
+  }
+}
+
+/** An instance out of rotation gets no traffic to probe with, so it is up once a probe is due. */
+function isDown(circuit: OriginCircuit): boolean {
+  const { state, retryAfter } = circuit.snapshot();
+  if (state !== 'open') return state === 'isolated';
+  return retryAfter !== 0 && !circuit.machine.setup.latest.named.observeOnly;
+}
+
+function describe(circuit: OriginCircuit): ListedCircuit {
+  const { name, state, retryAfter } = circuit.snapshot();
+  return { name: clip(name), state, ...(retryAfter !== undefined && { retryAfter }) };
+}

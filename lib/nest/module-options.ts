@@ -1,0 +1,85 @@
+import type { FactoryProvider, ModuleMetadata } from '@nestjs/common';
+import { CircuitOptionsError } from '../errors/circuit-options-error';
+import type { ClientOptions } from '../http/http-types';
+import { ResilientFetchClient } from '../http/resilient-fetch-client';
+import {
+  ANYTHING,
+  FUNCTION,
+  leftOut,
+  OBJECT,
+  oneOf,
+  problemsIn,
+  problemsWith,
+  rejectProblems,
+  type Rule,
+} from '../options/rules';
+import { CIRCUIT_RULES, layerProblems } from '../options/validate';
+import type { SharedCircuitOptions } from '../registry/circuit-breaker-registry';
+import { defaultRegistry } from '../registry/default-registry';
+
+/** What `forRoot()` takes: a client's options but for `registry`, and `filter`. */
+export interface CircuitBreakerModuleOptions extends Omit<ClientOptions, 'registry'> {
+  /** Whether to install `BrokenCircuitFilter` for the whole app. Default: `true`. */
+  filter?: boolean;
+}
+
+/** What `forRootAsync()` takes. */
+export interface CircuitBreakerModuleAsyncOptions extends Pick<
+  CircuitBreakerModuleOptions,
+  'filter'
+> {
+  /** The modules that export what `inject` names. */
+  imports?: ModuleMetadata['imports'];
+  /** The providers to pass to `useFactory`. */
+  inject?: FactoryProvider['inject'];
+  /** Gives what `forRoot()` takes, or a promise of it. */
+  useFactory: FactoryProvider<CircuitBreakerModuleOptions>['useFactory'];
+}
+
+/** The module's options, checked, and sorted by whom they are for. */
+export interface SortedOptions {
+  readonly shared: SharedCircuitOptions;
+  readonly client: ClientOptions;
+  readonly filter: boolean | undefined;
+}
+
+const ARRAY: Rule = [Array.isArray, 'an array'];
+const RULES = {
+  filter: oneOf(true, false),
+  registry: leftOut('of the module, which uses defaultRegistry'),
+};
+const ASYNC_RULES = { imports: ARRAY, inject: ARRAY, useFactory: ANYTHING, filter: RULES.filter };
+
+/** @throws CircuitOptionsError with every problem of `options`. */
+export function checkAsyncOptions(options: CircuitBreakerModuleAsyncOptions): void {
+  rejectProblems([
+    ...problemsIn(options, ASYNC_RULES),
+    ...problemsWith('useFactory', { ...options }.useFactory, FUNCTION),
+  ]);
+}
+
+/** @throws CircuitOptionsError with every problem of `options`, having changed nothing. */
+export function sortOptions(options: CircuitBreakerModuleOptions & ClientOptions): SortedOptions {
+  rejectProblems(problemsWith('options', options, OBJECT));
+  const { filter, registry, circuit = {}, ...request } = options;
+  rejectProblems([
+    ...problemsIn({ filter, registry }, RULES),
+    ...layerProblems(circuit, CIRCUIT_RULES, defaultRegistry.store),
+    ...clientProblems(request),
+  ]);
+  // These two are about one circuit, so a registry cannot take them.
+  const { name, stateProvider, ...shared } = circuit;
+  const client = { ...request, registry: defaultRegistry, circuit: { name, stateProvider } };
+  return { shared, client, filter };
+}
+
+/** A client with a registry of its own leaves no trace, so one is made just to hear its complaints. */
+function clientProblems(options: ClientOptions): string[] {
+  try {
+    new ResilientFetchClient(options);
+    return [];
+  } catch (error) {
+    if (error instanceof CircuitOptionsError) return error.problems;
+    throw error;
+  }
+}

@@ -1,0 +1,44 @@
+import type { ModulesContainer } from '@nestjs/core';
+import { METHOD_CIRCUITS, type MethodCircuits } from '../decorators/method-circuits';
+import { isObject } from '../errors/find-cause';
+
+/** Puts the circuit of each `@CircuitBroken()` method in the app into its registry, before any call. */
+export function registerMethods(modules: ModulesContainer): void {
+  for (const type of classesIn(modules)) {
+    if (typeof type !== 'function') continue;
+    registerOn(type);
+    if (isObject(type.prototype)) registerOn(type.prototype);
+  }
+}
+
+/** A request-scoped provider has a class and no instance yet; a factory's has an instance and no class. */
+function classesIn(modules: ModulesContainer): Set<unknown> {
+  const classes = new Set<unknown>();
+  for (const { providers, controllers, injectables, middlewares } of modules.values()) {
+    for (const wrappers of [providers, controllers, injectables, middlewares]) {
+      for (const wrapper of wrappers.values()) {
+        classes.add(wrapper.metatype).add(classOf(wrapper.instance));
+      }
+    }
+  }
+  return classes;
+}
+
+/** Reads no property of the instance, which may be a proxy that works only inside a request. */
+function classOf(instance: unknown): unknown {
+  return isObject(instance) ? Reflect.getPrototypeOf(instance)?.constructor : instance;
+}
+
+/** Own and inherited methods, but not overridden ones. Read from descriptors, so that no getter runs. */
+function registerOn(owner: object): void {
+  const seen = new Set<PropertyKey>();
+  for (let level: object | null = owner; level; level = Reflect.getPrototypeOf(level)) {
+    for (const key of Reflect.ownKeys(level)) {
+      if (seen.has(key)) continue;
+      seen.add(key);
+      const member: unknown = Reflect.getOwnPropertyDescriptor(level, key)?.value;
+      if (typeof member !== 'function') continue;
+      (Reflect.getMetadata(METHOD_CIRCUITS, member) as MethodCircuits | undefined)?.register(owner);
+    }
+  }
+}
