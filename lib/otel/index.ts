@@ -1,0 +1,1 @@
+export { CircuitMetrics, type CircuitMetricsOptions } from './circuit-metrics';

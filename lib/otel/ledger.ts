@@ -1,0 +1,120 @@
+import type { Cause, CircuitObserver } from '../circuit/circuit-observer';
+import { emptyTotals, snapshotOf, type CircuitTotals } from '../circuit/circuit-snapshot';
+import type { CircuitState } from '../circuit/phase';
+import type { StateMachine } from '../circuit/state-machine';
+import type { CircuitStore } from '../registry/circuit-store';
+
+type CountByState = Record<CircuitState, number>;
+type CountByOutcome = Record<keyof CircuitTotals, number>;
+
+/** What one value of the `circuit` attribute has counted, beyond the totals of its living circuits. */
+interface Account {
+  readonly label: string;
+  readonly calls: CountByOutcome;
+  readonly transitions: CountByState;
+}
+
+/** An account at one moment, with its living circuits added in. */
+export interface Reading extends Account {
+  readonly states: CountByState;
+  readonly window: { calls: number; failures: number };
+}
+
+const MAX_LABELS = 200;
+const OVERFLOW = 'other';
+
+/** The overflow's label, and whatever escaping it could collide with. */
+const RESERVED = /^_*other$/;
+
+/**
+ * Keeps counters rising while circuits are evicted, reset and restored.
+ *
+ * The first 200 names keep their labels for good. An SDK remembers every series it has seen and goes
+ * on exporting its last value, so a label that was given up would free nothing and freeze its gauges.
+ */
+export class Ledger implements CircuitObserver {
+  readonly #store: CircuitStore;
+  readonly #accounts = new Map<string, Account>();
+  #overflow: Account | undefined;
+
+  constructor(store: CircuitStore) {
+    this.#store = store;
+    for (const machine of store.machines()) this.added(machine);
+  }
+
+  added({ name }: StateMachine): void {
+    this.#accountOf(name);
+  }
+
+  removed(machine: StateMachine): void {
+    this.#carry(machine, 1);
+  }
+
+  replacing(machine: StateMachine): void {
+    this.#carry(machine, 1);
+  }
+
+  /** Totals that come from a snapshot were counted when they happened, here or in another process. */
+  changed(machine: StateMachine, cause: Cause): void {
+    if (cause === 'restore') this.#carry(machine, -1);
+  }
+
+  countTransition(name: string, state: CircuitState): void {
+    this.#accountOf(name).transitions[state]++;
+  }
+
+  /** One reading for each label, those whose circuit is gone included. */
+  read(): Iterable<Reading> {
+    const readings = new Map<Account, Reading>();
+    const readingOf = (account: Account): Reading => {
+      const reading = readings.get(account) ?? emptyReading(account);
+      readings.set(account, reading);
+      return reading;
+    };
+    for (const account of this.#accounts.values()) readingOf(account);
+    if (this.#overflow) readingOf(this.#overflow);
+
+    for (const machine of this.#store.machines()) {
+      const { name, state, totals, calls, failures } = snapshotOf(machine);
+      const reading = readingOf(this.#accountOf(name));
+      reading.states[state]++;
+      reading.window.calls += calls;
+      reading.window.failures += failures;
+      addTotals(reading.calls, totals, 1);
+    }
+    return readings.values();
+  }
+
+  #carry({ name, totals }: StateMachine, sign: 1 | -1): void {
+    addTotals(this.#accountOf(name).calls, totals, sign);
+  }
+
+  #accountOf(name: string): Account {
+    const known = this.#accounts.get(name);
+    if (known) return known;
+    if (this.#accounts.size >= MAX_LABELS) return (this.#overflow ??= emptyAccount(OVERFLOW));
+    const account = emptyAccount(RESERVED.test(name) ? `_${name}` : name);
+    this.#accounts.set(name, account);
+    return account;
+  }
+}
+
+function emptyAccount(label: string): Account {
+  return { label, calls: emptyTotals(), transitions: noneByState() };
+}
+
+function emptyReading(account: Account): Reading {
+  const window = { calls: 0, failures: 0 };
+  return { ...account, calls: { ...account.calls }, states: noneByState(), window };
+}
+
+function noneByState(): CountByState {
+  return { closed: 0, open: 0, 'half-open': 0, isolated: 0 };
+}
+
+function addTotals(sum: CircuitTotals, totals: CircuitTotals, sign: 1 | -1): void {
+  sum.success += sign * totals.success;
+  sum.failure += sign * totals.failure;
+  sum.ignored += sign * totals.ignored;
+  sum.refused += sign * totals.refused;
+}
