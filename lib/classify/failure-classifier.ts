@@ -52,7 +52,7 @@ export class FailureClassifier {
 }
 
 /** An abort's reason can be any value, so the signal is asked first and the error only after it. */
-function isCancellation(error: unknown, signal: AbortSignal | undefined): boolean {
+export function isCancellation(error: unknown, signal: AbortSignal | undefined): boolean {
   if (signal?.aborted) return !findCause(signal.reason, isTimeout);
   return findCause(error, isAbort) !== undefined && !findCause(error, isTimeout);
 }

@@ -5,8 +5,10 @@ export function responseStatus(result: unknown): number | undefined {
   if (!isObject(result)) return undefined;
   const { status } = result;
   if (typeof status !== 'number') return undefined;
-  const { headers } = result;
-  return isObject(headers) && typeof headers.get === 'function' ? status : undefined;
+  const { ok, headers } = result;
+  const isResponse =
+    typeof ok === 'boolean' || (isObject(headers) && typeof headers.get === 'function');
+  return isResponse ? status : undefined;
 }
 
 /** The HTTP status that an error carries, in the places where ofetch, Nest, axios and ky put it. */

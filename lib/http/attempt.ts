@@ -11,8 +11,8 @@ import type { CallGuard } from './call-guard';
 import type { ClientConfig } from './client-config';
 import { Exchange } from './exchange';
 import type { Transport } from './http-types';
+import { OptionPatches } from './option-patches';
 import type { Target } from './request-parts';
-import { surroundHooks } from './surround-hooks';
 
 /** ofetch's own deadline ends at the headers, and is off beside a `signal`. This leaves it toothless. */
 const InertController = class {
@@ -38,7 +38,8 @@ export class Attempt {
   #exchange: Exchange | undefined;
   /** The response, from its headers until the guard has been told of it. */
   #unread: FetchResponse<unknown> | undefined;
-  #parseThrew = false;
+  #reachedParser = false;
+  #patches: OptionPatches | undefined;
 
   constructor(config: ClientConfig, guard: CallGuard) {
     this.#config = config;
@@ -66,13 +67,19 @@ export class Attempt {
 
   /** An error between the headers and the hooks is a body cut short, unless it is the caller's doing. */
   threw(error: unknown): void {
-    if (!this.#unread || !this.#exchange) return;
-    if (this.#parseThrew || !(this.#unread.bodyUsed || this.#exchange.isAborted)) {
+    const exchange = this.#exchange;
+    this.#patches?.undo();
+    if (!this.#unread || !exchange) return;
+    if (this.#reachedParser || !(this.#unread.bodyUsed || exchange.isAborted)) {
       this.bodyRead();
     } else {
-      this.#exchange.end();
-      this.#guard.noteError(this.#exchange.timedOut ?? error);
+      exchange.end();
+      this.#guard.noteError(exchange.timedOut ?? error);
     }
+  }
+
+  get #patch(): OptionPatches {
+    return (this.#patches ??= new OptionPatches());
   }
 
   #send(request: Target, init: ResolvedFetchOptions): Response | Promise<Response> {
@@ -88,7 +95,8 @@ export class Attempt {
     return exchange.send(this.#config.transport, init.timeout).then(
       (response) => {
         this.#unread = response;
-        this.#watchResponse(response, init);
+        // A healthy response with no hooks needs no watching: `bodyRead` follows it at once.
+        if (response.status >= 400 || init.onResponse || init.parseResponse) this.#watch(init);
         return response;
       },
       (error: unknown) => {
@@ -103,37 +111,36 @@ export class Attempt {
 
   #withhold(init: ResolvedFetchOptions, reason: Attempt['withheld']): Response {
     this.withheld = reason;
-    init.onResponse &&= undefined;
+    if (init.onResponse) {
+      this.#patch.set(init, 'onResponse', () => {
+        this.#patch.undo();
+      });
+    }
     return NOT_SENT;
   }
 
-  /** A healthy response with no hooks needs no watching: `bodyRead` follows it at once. */
-  #watchResponse(response: Response, init: ResolvedFetchOptions): void {
+  #watch(init: ResolvedFetchOptions): void {
     const { parseResponse } = init;
     if (parseResponse) {
-      init.parseResponse = (text) => {
-        init.parseResponse = parseResponse;
-        this.#parseThrew = true;
-        const data: unknown = parseResponse(text);
-        this.#parseThrew = false;
-        return data;
-      };
+      this.#patch.set(init, 'parseResponse', (text): unknown => {
+        this.#reachedParser = true;
+        return parseResponse(text);
+      });
     }
-    if (!init.onResponse && !parseResponse && response.status < 400) return;
-    const before = (): void => {
-      if (parseResponse) init.parseResponse = parseResponse;
-      this.bodyRead();
-    };
-    surroundHooks(init, 'onResponse', before, ({ options, response: { status } = response }) => {
+    const afterHooks = ({ options, response }: FetchContext): void => {
+      const status = response?.status ?? 0;
       if (!options.ignoreResponseError && status >= 400 && status < 600) {
         this.#takeOverAfter('onResponseError', options);
       }
+    };
+    this.#patch.surround(init, 'onResponse', afterHooks, () => {
+      this.bodyRead();
     });
   }
 
   /** Leaves ofetch, after the user's error hooks, with the error that it would give. */
   #takeOverAfter(hook: 'onRequestError' | 'onResponseError', options: FetchOptions): void {
-    surroundHooks(options, hook, undefined, (context) => {
+    this.#patch.surround(options, hook, (context) => {
       this.failed = context;
       throw createFetchError(context);
     });

@@ -2,6 +2,7 @@ import { judge } from '../circuit/judge';
 import type { Permit } from '../circuit/permit';
 import type { CircuitContext, Outcome, Verdict } from '../classify/outcome';
 import { isCallerFault } from '../classify/caller-fault';
+import { isCancellation } from '../classify/failure-classifier';
 import type { BrokenCircuitError } from '../errors/broken-circuit-error';
 import type { CircuitRouter } from './circuit-router';
 import type { Init, Target } from './request-parts';
@@ -14,7 +15,10 @@ export class CallGuard {
   #permit: Permit | undefined;
   #outcome: Outcome | undefined;
   #verdict: Verdict | undefined;
-  #abortedEarly = false;
+  /** The caller's signal, if it had aborted before the latest attempt could go out. */
+  #abortedEarly: AbortSignal | undefined;
+  /** Whether the error came before any abort, and so was no cancellation. */
+  #failedByItself = false;
 
   constructor(router: CircuitRouter) {
     this.#router = router;
@@ -30,7 +34,7 @@ export class CallGuard {
     signal: AbortSignal | undefined,
   ): boolean | BrokenCircuitError {
     // The exchange fails with the signal's reason, and sends nothing.
-    this.#abortedEarly = signal?.aborted === true;
+    this.#abortedEarly = signal?.aborted ? signal : undefined;
     if (this.#abortedEarly) return true;
     const router = this.#router;
     const name = router.nameOf(request, options);
@@ -66,7 +70,13 @@ export class CallGuard {
     // A retry that never left, such as one whose stream is spent, must not hide the failure before it.
     if (this.#outcome && (this.#abortedEarly || isCallerFault(error))) return;
     this.#outcome = { type: 'error', error };
+    this.#failedByItself = !this.#context?.signal?.aborted;
     this.#settleProbe();
+  }
+
+  /** Whether the caller gave up between attempts. The last one still counts, but gets no fallback. */
+  get wasCancelled(): boolean {
+    return this.#abortedEarly !== undefined && isCancellation(undefined, this.#abortedEarly);
   }
 
   /** Counts the call, once, and returns the verdict. */
@@ -80,6 +90,9 @@ export class CallGuard {
     if (!outcome || !context) {
       this.#permit?.release();
       return 'ignore';
+    }
+    if (outcome.type === 'error' && this.#failedByItself && context.signal?.aborted) {
+      context.signal = undefined;
     }
     if (this.#permit) {
       const asked = outcome.type === 'result' ? askedBreak(outcome.result as Response) : 0;

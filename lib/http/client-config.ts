@@ -1,11 +1,12 @@
 import type { FetchOptions } from 'ofetch';
 import { isObject } from '../errors/find-cause';
-import { FUNCTION, OBJECT, problemsWith, rejectProblems } from '../options/rules';
+import { OBJECT, problemsWith, rejectProblems } from '../options/rules';
 import { overlay } from '../options/settings';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
 import { CircuitBreakerRegistry, REGISTRY } from '../registry/circuit-breaker-registry';
 import { CircuitRouter } from './circuit-router';
 import type { ClientOptions, HttpCircuitOptions, Transport } from './http-types';
+import { CLIENT_RULES, ownProblems } from './own-options';
 
 /** A client's options, checked and sorted. Nothing changes them, so a child may share their parts. */
 export interface ClientConfig {
@@ -23,18 +24,11 @@ const COPIED = ['headers', 'query', 'params', 'body'];
 export function configure(options: ClientOptions, parent?: ClientConfig): ClientConfig {
   rejectProblems(problemsWith('options', options, OBJECT));
   const defaults = Object.assign({}, parent?.defaults) as Record<string, unknown>;
-  const problems = [];
+  const problems = ownProblems(options, CLIENT_RULES);
   for (const key of Object.keys(options)) {
-    const value = options[key as keyof ClientOptions] as unknown;
-    if (key === 'registry' || key === 'fetch') {
-      const rule = key === 'fetch' ? FUNCTION : REGISTRY;
-      if (value !== undefined) problems.push(...problemsWith(key, value, rule));
-    } else if (value !== undefined && (key === 'fallback' || Object.hasOwn(CIRCUIT_RULES, key))) {
-      // Any other unknown key is for `fetch`, as in ofetch.
-      problems.push(`${key} belongs ${key === 'fallback' ? 'on a call' : 'inside circuit'}`);
-    } else if (key !== 'circuit') {
-      defaults[key] = Array.isArray(value) || COPIED.includes(key) ? copy(value) : value;
-    }
+    if (CLIENT_RULES.has(key)) continue;
+    const value: unknown = options[key as keyof ClientOptions];
+    defaults[key] = Array.isArray(value) || COPIED.includes(key) ? copy(value) : value;
   }
 
   const given = options.registry ?? parent?.registry;

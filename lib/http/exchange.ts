@@ -3,8 +3,8 @@ import { markCallerFault } from '../classify/caller-fault';
 import { TimeoutError } from '../errors/timeout-error';
 import { CallSignal } from '../support/call-signal';
 import type { Transport } from './http-types';
-import { hasSpentBody, isMalformed, isTypeError } from './malformed-request';
-import { asRequest, signalOf, type Init, type Target } from './request-parts';
+import { hasBrokenBody, hasSpentBody, isMalformed, isTypeError } from './malformed-request';
+import { amend, asRequest, signalOf, type Init, type Target } from './request-parts';
 
 /** ofetch's words, for code that looks for them. */
 const TIMED_OUT = '[TimeoutError]: The operation was aborted due to timeout';
@@ -42,11 +42,11 @@ export class Exchange {
     try {
       if (this.signal?.aborted) throw this.signal.reason;
       this.#hadSpentBody = hasSpentBody(asRequest(this.#target), init);
-      if (timeout || init?.signal) {
+      if (init?.signal ? this.signal : timeout) {
         const own = (this.#own = new CallSignal());
         if (this.signal) own.follow(this.signal);
         if (timeout) own.expireAfter(timeout, () => (this.timedOut = new TimeoutError(TIMED_OUT)));
-        init = Object.assign({}, init, { signal: own.signal });
+        init = amend(init, { signal: own.signal });
       }
       return Promise.resolve((transport ?? fetch)(this.#target, init as RequestInit));
     } catch (error) {
@@ -57,7 +57,11 @@ export class Exchange {
   /** Ends an exchange that got no response. Returns what the circuit should judge. */
   fail(error: unknown): unknown {
     this.end();
-    if (isTypeError(error) && (this.#hadSpentBody || isMalformed(this.#target, this.#init))) {
+    const init = this.#init;
+    if (
+      isTypeError(error) &&
+      (this.#hadSpentBody || hasBrokenBody(init, error) || isMalformed(this.#target, init))
+    ) {
       markCallerFault(error);
     }
     return this.timedOut ?? error;

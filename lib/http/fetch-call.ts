@@ -1,15 +1,14 @@
 import type { FetchContext, FetchOptions, FetchResponse } from 'ofetch';
 import { recover } from '../circuit/guarded-call';
-import { FUNCTION, leftOut, problemsWith, rejectProblems } from '../options/rules';
+import { rejectProblems } from '../options/rules';
 import { rejectLater } from '../support/reject-later';
 import { Attempt } from './attempt';
 import { CallGuard } from './call-guard';
 import type { ClientConfig } from './client-config';
 import type { CallOptions } from './http-types';
+import { FETCH_RULES, namesOurs, ownProblems, RAW_RULES } from './own-options';
 import type { Target } from './request-parts';
 import { retriesLeft, retryOptions, waitToRetry } from './retry-plan';
-
-const NOT_ON_RAW = leftOut('of raw(), which gives a response');
 
 /** Resolves to the response if `raw`, else to its body. Never throws. */
 export function fetchCall(
@@ -35,12 +34,10 @@ class FetchCall {
 
   constructor(config: ClientConfig, options: CallOptions | undefined, raw: boolean) {
     let { router } = config;
-    if (options && ('circuit' in options || 'fallback' in options)) {
+    if (options && namesOurs(options)) {
       const { circuit, fallback, ...rest } = options;
+      rejectProblems(ownProblems(options, raw ? RAW_RULES : FETCH_RULES));
       if (circuit !== undefined) router = router.forCall(circuit);
-      if (fallback !== undefined) {
-        rejectProblems(problemsWith('fallback', fallback, raw ? NOT_ON_RAW : FUNCTION));
-      }
       this.#fallback = fallback;
       options = rest;
     }
@@ -96,6 +93,7 @@ class FetchCall {
   }
 
   #fail(error: unknown): Promise<unknown> {
-    return recover(error, this.#guard.settle(), this.#fallback);
+    const guard = this.#guard;
+    return recover(error, guard.settle(), guard.wasCancelled ? undefined : this.#fallback);
   }
 }

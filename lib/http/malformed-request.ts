@@ -1,6 +1,9 @@
-import { isObject, type ErrorLike } from '../errors/find-cause';
+import { findCause, isObject, type ErrorLike } from '../errors/find-cause';
 import { resolveUrl } from './origin';
-import { hrefOf, methodOf, type Init, type Target } from './request-parts';
+import { amend, hrefOf, methodOf, signalOf, type Init, type Target } from './request-parts';
+
+/** Node's way to ask a web stream what `errored` says of its own. */
+const WEB_STREAM_ERRORED = Symbol.for('nodejs.stream.errored');
 
 /**
  * Whether `fetch` could never have sent this. It reports that and a network error alike as a
@@ -8,14 +11,19 @@ import { hrefOf, methodOf, type Init, type Target } from './request-parts';
  */
 export function isMalformed(target: Target, init: Init): boolean {
   const body: unknown = init?.body;
+  const method = methodOf(target, init);
+  const hasBody = body !== undefined && body !== null;
+  // Bun's `Request` lets this through.
+  if (hasBody && (method === 'GET' || method === 'HEAD')) return true;
+  // A stream that was sent is spent, and a good signal would be left with a listener.
+  const standIns = {
+    method,
+    body: isStream(body) ? new ReadableStream() : null,
+    signal: signalOf(target, init) ? null : init?.signal,
+  };
   try {
-    // A custom `fetch` may resolve a relative URL itself, and a stream that was sent is spent.
-    new Request(resolveUrl(hrefOf(target)) ?? 'http://localhost', {
-      ...init,
-      method: methodOf(target, init),
-      body: isStream(body) ? new ReadableStream() : body === undefined || body === null ? null : '',
-      signal: null,
-    });
+    // A custom `fetch` may resolve a relative URL itself.
+    new Request(resolveUrl(hrefOf(target)) ?? 'http://localhost', amend(init, standIns));
     return false;
   } catch (error) {
     return isTypeError(error);
@@ -27,6 +35,13 @@ export function hasSpentBody(request: Request | undefined, init: Init): boolean 
   const body: unknown = init?.body;
   if (!body) return request?.bodyUsed === true;
   return isObject(body) && (body.locked === true || body.readableDidRead === true);
+}
+
+/** Whether the caller's upload stream broke by itself. A network error only cancels it. */
+export function hasBrokenBody(init: Init, error: unknown): boolean {
+  const body: unknown = init?.body;
+  if (!isObject(body)) return false;
+  return body[WEB_STREAM_ERRORED] === true || !!findCause(error, (link) => link === body.errored);
 }
 
 /** By name: under Jest, Node's own errors belong to another realm. */

@@ -1,4 +1,5 @@
 import type { FetchOptions } from 'ofetch';
+import { isObject } from '../errors/find-cause';
 
 /** Anything that `fetch` takes as its first argument. */
 export type Target = string | URL | Request;
@@ -7,19 +8,27 @@ export type Target = string | URL | Request;
 export type Init = FetchOptions | undefined;
 
 /** The `Request` that a target is, if it is one. It may come from another realm or a polyfill. */
-export function asRequest(target: Target): Request | undefined {
-  return typeof target === 'object' && 'url' in target ? target : undefined;
+export function asRequest(target: unknown): Request | undefined {
+  return isObject(target) && 'url' in target ? (target as unknown as Request) : undefined;
 }
 
-export function hrefOf(target: Target): string {
-  return asRequest(target)?.url ?? (target as string | URL).toString();
+export function hrefOf(target: unknown): string {
+  return asRequest(target)?.url ?? String(target);
 }
 
 export function methodOf(target: Target, init: Init): string {
   return (init?.method ?? asRequest(target)?.method ?? 'GET').toUpperCase();
 }
 
-/** As in `fetch`, a signal of `null` switches a `Request`'s own off. */
+/** As in `fetch`, `null` switches a `Request`'s own signal off. What is no signal is for `fetch` to reject. */
 export function signalOf(target: Target, init: Init): AbortSignal | undefined {
-  return init?.signal === undefined ? asRequest(target)?.signal : (init.signal ?? undefined);
+  const signal = init?.signal === undefined ? asRequest(target)?.signal : init.signal;
+  return signal?.addEventListener && signal;
+}
+
+/** A copy of `init` with some changes. It may be a `Request`, whose fields are all inherited. */
+export function amend(init: Init, changes: FetchOptions): RequestInit {
+  const copy: Record<string, unknown> = {};
+  for (const key in init) copy[key] = init[key as keyof FetchOptions];
+  return Object.assign(copy, changes as RequestInit);
 }
