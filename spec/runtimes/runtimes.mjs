@@ -1,0 +1,63 @@
+// Installs the built package in a temporary project, and runs the job on each runtime on PATH.
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { findPrograms } from './support/find-programs.mjs';
+import { runJobProcess, writeJob } from './support/job-process.cjs';
+import { report } from './support/report.mjs';
+
+const COMPILED = { import: 'main.mjs', require: 'main.cjs' };
+// Bun and Deno compile decorators themselves.
+const ALL = { ...COMPILED, TypeScript: 'main.ts' };
+const DENO_FLAGS = ['run', '--allow-net=127.0.0.1', '--allow-read=.', '--allow-env'];
+
+const RUNTIMES = [
+  { name: 'Node', major: 22, program: 'node', entries: COMPILED },
+  { name: 'Node', major: 24, program: 'node', entries: COMPILED },
+  { name: 'Bun', program: 'bun', entries: ALL },
+  { name: 'Deno', program: 'deno', flags: DENO_FLAGS, entries: ALL },
+];
+
+const output = (program, args, cwd) => execFileSync(program, args, { cwd, encoding: 'utf8' });
+
+function locate({ program, major }) {
+  return findPrograms(program)
+    .map((path) => ({ path, version: output(path, ['--version']).match(/\d+\.\d+\.\d+/)[0] }))
+    .find(({ version }) => !major || version.startsWith(`${major}.`));
+}
+
+async function installIn(dir) {
+  const checkout = fileURLToPath(new URL('../..', import.meta.url));
+  const [{ filename }] = JSON.parse(output('npm', ['pack', '--json', '--silent', checkout], dir));
+  writeFileSync(join(dir, 'package.json'), '{ "private": true, "type": "module" }');
+  output('npm', ['install', '--prefer-offline', '--no-audit', `./${filename}`], dir);
+  await writeJob(dir);
+}
+
+const found = [];
+for (const runtime of RUNTIMES) {
+  const place = locate(runtime);
+  if (place) found.push({ ...runtime, ...place });
+  else console.log(`not found on PATH: ${runtime.name} ${runtime.major ?? ''}`.trim());
+}
+if (found.length === 0) {
+  console.error('Nothing was tested. See docs/runtimes.md for how to install the runtimes.');
+  process.exit(1);
+}
+
+const dir = mkdtempSync(join(tmpdir(), 'ofetch-breaker-'));
+try {
+  await installIn(dir);
+  for (const { name, version, path, flags = [], entries } of found) {
+    for (const [way, file] of Object.entries(entries)) {
+      const results = await runJobProcess(dir, [path, ...flags, file]).catch((error) => [
+        { name: 'runs to its end and exits by itself', problem: error.message },
+      ]);
+      report(`${name} ${version}, ${way}`, results);
+    }
+  }
+} finally {
+  rmSync(dir, { recursive: true });
+}
