@@ -1,0 +1,92 @@
+const { stdout } = process;
+
+const [BOLD, DIM, RED, GREEN, YELLOW, CYAN] = [1, 2, 31, 32, 33, 36];
+const MARGIN = 11;
+
+/** The character and the colour of everything that is drawn. The characters alone tell them apart. */
+const LOOKS = {
+  up: ['─', GREEN],
+  down: ['━', RED],
+  served: ['●', GREEN],
+  failed: ['×', RED],
+  refused: ['·', YELLOW],
+  probe: ['◆', CYAN],
+  closed: ['─', GREEN],
+  open: ['━', YELLOW],
+  'half-open': ['◇', CYAN],
+};
+
+const paint = (colour, text) => (stdout.hasColors?.() ? `\x1b[${colour}m${text}\x1b[0m` : text);
+const mark = (kind) => paint(LOOKS[kind][1], LOOKS[kind][0]);
+const row = (label, text) => `  ${label.padEnd(MARGIN - 2)}${text}`;
+
+/** Draws each run of one state as a line, which starts with the state's name if there is room. */
+function band(states) {
+  const runs = [];
+  for (const state of states) {
+    if (runs.at(-1)?.state === state) runs.at(-1).length++;
+    else runs.push({ state, length: 1 });
+  }
+  return runs
+    .map(({ state, length }) => {
+      const [line, colour] = LOOKS[state];
+      return paint(colour, (length > state.length ? `${state} ` : '').padEnd(length, line));
+    })
+    .join('');
+}
+
+/** A column for each call. A terminal sees it grow; a pipe gets the finished picture. */
+export class Timeline {
+  #axis = '';
+  #callsASecond;
+  #calls = [];
+  #notes = [];
+  #isLive;
+  #linesDrawn = 0;
+
+  constructor(width, callsASecond) {
+    this.#callsASecond = callsASecond;
+    for (let second = 0; second * callsASecond <= width; second++) {
+      this.#axis = `${this.#axis.padEnd(second * callsASecond)}${second}s`;
+    }
+    // Lines that wrap cannot be drawn over.
+    this.#isLive = stdout.isTTY && stdout.columns > MARGIN + this.#axis.length;
+  }
+
+  add(call) {
+    this.#calls.push(call);
+    if (this.#isLive) this.#draw();
+  }
+
+  /** Explains a change of the server's or the circuit's state, at the current call. */
+  note(state, text) {
+    const time = `${(this.#calls.length / this.#callsASecond).toFixed(1)}s`;
+    this.#notes.push(row(time, `${paint(LOOKS[state][1], state.padEnd(8))}${text}`));
+  }
+
+  end(summary) {
+    this.#draw();
+    console.log(`\n  ${paint(BOLD, summary)}\n`);
+  }
+
+  #draw() {
+    const calls = this.#calls;
+    const kinds = calls.map(({ result, state }) => (state === 'half-open' ? 'probe' : result));
+    const legend = ['served', 'failed', 'refused', 'probe'].map(
+      (kind) => `${mark(kind)} ${kinds.filter((other) => other === kind).length} ${kind}`,
+    );
+    const lines = [
+      row('', paint(DIM, this.#axis)),
+      row('server', band(calls.map(({ server }) => server))),
+      row('calls', kinds.map(mark).join('')),
+      row('circuit', band(calls.map(({ state }) => state))),
+      '',
+      row('', [...legend, `${mark('half-open')} half-open`].join('   ')),
+      '',
+      ...this.#notes,
+    ];
+    if (this.#linesDrawn > 0) stdout.write(`\x1b[${this.#linesDrawn}F\x1b[J`);
+    console.log(lines.join('\n'));
+    this.#linesDrawn = lines.length;
+  }
+}
