@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { respond, type Reply } from './replies';
 
-/** A status to answer with, or a handler that answers (or does not) by itself. */
-export type Reply = number | ((request: IncomingMessage, response: ServerResponse) => unknown);
+export type { Reply };
 
 const running = new Set<TestServer>();
 
@@ -15,11 +15,11 @@ export class TestServer {
   readonly requests: IncomingMessage[] = [];
   /** How the next request is answered. Assign to it to break or mend the server. */
   reply: Reply;
+  readonly #responses: ServerResponse[] = [];
   readonly #server = createServer((request, response) => {
     this.requests.push(request);
-    if (typeof this.reply === 'function') return this.reply(request, response);
-    response.writeHead(this.reply, { 'content-type': 'application/json' });
-    return response.end(JSON.stringify({ status: this.reply }));
+    this.#responses.push(response);
+    respond(this.reply, request, response);
   });
 
   private constructor(reply: Reply) {
@@ -41,6 +41,19 @@ export class TestServer {
   /** Resolves once `count` requests have arrived in all. */
   async received(count: number) {
     while (this.hits < count) await once(this.#server, 'request');
+  }
+
+  /** Answers the `nth` request, counted from 1, once it has arrived. It must be unanswered. */
+  async answer(nth: number, reply: Reply) {
+    await this.received(nth);
+    respond(reply, this.requests[nth - 1], this.#responses[nth - 1]);
+  }
+
+  /** Resolves once the client has let go of the `nth` request, counted from 1. */
+  async hungUp(nth: number) {
+    await this.received(nth);
+    const response = this.#responses[nth - 1];
+    if (!response.closed) await once(response, 'close');
   }
 
   async stop() {
