@@ -26,9 +26,12 @@ export type {
   CallCircuitOptions,
   CallOptions,
   ClientOptions,
+  FetchBody,
+  FetchRaw,
   HttpCircuitOptions,
   RawCallOptions,
   ResilientFetch,
+  Transport,
 } from './http/http-types';
 export * from './http/ofetch-exports';
 export { ResilientFetchClient } from './http/resilient-fetch-client';
@@ -37,6 +40,7 @@ export type {
   BreakArguments,
   CircuitOptions,
   ClosedEvent,
+  LayerOptions,
   OpenedEvent,
 } from './options/circuit-options';
 export { defaults, type CircuitDefaults } from './options/defaults';

@@ -48,8 +48,10 @@ export class ResilientFetchClient {
       raw,
       native,
       registry,
-      create: (options, globals) =>
-        this.create({ fetch: globals?.fetch, ...globals?.defaults, ...options }).$fetch,
+      create: (options, globals) => {
+        const parent = globals ? this.create({ fetch: globals.fetch, ...globals.defaults }) : this;
+        return parent.create(options).$fetch;
+      },
     } satisfies Omit<ResilientFetch, never>));
   }
 
