@@ -73,7 +73,7 @@ export class Timeline {
     const calls = this.#calls;
     const kinds = calls.map(({ result, state }) => (state === 'half-open' ? 'probe' : result));
     const legend = ['served', 'failed', 'refused', 'probe'].map(
-      (kind) => `${mark(kind)} ${kinds.filter((other) => other === kind).length} ${kind}`,
+      (kind) => `${mark(kind)} ${kind} ${kinds.filter((other) => other === kind).length}`,
     );
     const lines = [
       row('', paint(DIM, this.#axis)),
