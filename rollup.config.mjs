@@ -1,45 +1,40 @@
-import { existsSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import typescript from '@rollup/plugin-typescript';
 import { dts } from 'rollup-plugin-dts';
 
-const input = Object.fromEntries(
-  ['index', 'nest/index', 'otel/index', 'redis/index']
-    .map((name) => [name, `lib/${name}.ts`])
-    .filter(([, file]) => existsSync(file)),
-);
-const external = /^[@a-z][^:]*$/;
+const ENTRIES = ['index', 'nest/index', 'otel/index', 'redis/index'];
 
-const onwarn = (warning) => {
-  throw new Error(warning.message);
+const shared = {
+  input: Object.fromEntries(ENTRIES.map((name) => [name, `./lib/${name}.ts`])),
+  // Packages, by name. A `node:` import is left unresolved, and fails the build.
+  external: /^[@a-z][^:]*$/,
+  onwarn(warning) {
+    throw new Error(warning.message);
+  },
 };
+
+const code = (format, extension) => ({
+  dir: 'dist',
+  format,
+  entryFileNames: `[name].${extension}`,
+  // A file for each module, so that a bundler leaves out the decorator, and reflect-metadata with it.
+  preserveModules: true,
+  preserveModulesRoot: 'lib',
+});
+
+const declarations = (extension) => ({
+  dir: 'dist',
+  entryFileNames: `[name].d.${extension}`,
+  chunkFileNames: `types/[name].d.${extension}`,
+});
 
 rmSync('dist', { recursive: true, force: true });
 
 export default [
   {
-    input,
-    external: (id, importer) => importer !== undefined && external.test(id),
-    onwarn,
+    ...shared,
     plugins: [typescript({ noEmit: false, outDir: 'dist' })],
-    // A file for each module, so that a bundler leaves out the decorator, and reflect-metadata with it.
-    output: [
-      { format: 'es', entryFileNames: '[name].mjs' },
-      { format: 'cjs', entryFileNames: '[name].cjs' },
-    ].map((output) => ({
-      ...output,
-      dir: 'dist',
-      preserveModules: true,
-      preserveModulesRoot: 'lib',
-    })),
+    output: [code('es', 'mjs'), code('cjs', 'cjs')],
   },
-  {
-    input,
-    external: (id, importer) => importer !== undefined && external.test(id),
-    plugins: [dts()],
-    output: ['mts', 'cts'].map((extension) => ({
-      dir: 'dist',
-      entryFileNames: `[name].d.${extension}`,
-      chunkFileNames: `types/[name].d.${extension}`,
-    })),
-  },
+  { ...shared, plugins: [dts()], output: [declarations('mts'), declarations('cts')] },
 ];

@@ -23,6 +23,6 @@ describe.each([
     const compilerOptions = { strict: true, target: 'es2022', skipLibCheck, ...options };
     await consumer.copy(join(__dirname, 'fixtures/typed-use.ts'), file);
     await consumer.write('tsconfig.json', JSON.stringify({ compilerOptions, files: [file] }));
-    await expect(consumer.bin('tsc', '--noEmit')).resolves.toBe('');
+    await expect(consumer.bin('tsc', '--noEmit', '--declaration')).resolves.toBe('');
   });
 });
