@@ -10,7 +10,7 @@ const ORIGINS = 1_000_000;
 const DEFAULT_CAPACITY = 10_000;
 const SMALL_CAPACITY = 100;
 
-async function visit(origins, maxCircuits, { status, control }) {
+async function visit(maxCircuits, { status, control }) {
   const manualControl = control && new ManualControl();
   if (control === 'isolated') manualControl.isolate();
   // The clock stands still, so no break ends.
@@ -25,7 +25,7 @@ async function visit(origins, maxCircuits, { status, control }) {
 
   let largest = 0;
   const options = { fallback: () => undefined };
-  const run = await measure(origins, async (index) => {
+  const run = await measure(ORIGINS, async (index) => {
     await client.fetch(`https://host-${index}.test/`, options);
     largest = Math.max(largest, registry.size);
   });
@@ -39,18 +39,18 @@ function limitStates(registry, state, when) {
 
 /** Calls each of a million origins once, which leaves its circuit in `scenario.state`. */
 export async function manyOrigins(scenario) {
-  const small = (await visit(ORIGINS / 10, SMALL_CAPACITY, scenario)).late;
-  const run = await visit(ORIGINS, undefined, scenario);
+  const small = (await visit(SMALL_CAPACITY, scenario)).late;
+  const run = await visit(undefined, scenario);
   const { early, late, largest, registry, manualControl } = run;
   const µs = (time) => `${time.toFixed(1)} µs`;
 
   limit(largest === DEFAULT_CAPACITY, `most circuits held: ${largest} (limit ${DEFAULT_CAPACITY})`);
   limitStates(registry, scenario.state, 'at the end');
   limit(late <= early * 2, `a call: ${µs(early)} early, ${µs(late)} late (limit 2x)`);
-  // A search of the whole registry would cost the same early and late. Here it would cost 100x.
+  // A search of the whole registry would cost the same early and late, but not at two sizes.
   limit(
-    late <= small * 4,
-    `a call: ${µs(small)} with ${SMALL_CAPACITY} circuits, ${µs(late)} with ${DEFAULT_CAPACITY} (limit 4x)`,
+    late <= small * 2,
+    `a call: ${µs(small)} with ${SMALL_CAPACITY} circuits, ${µs(late)} with ${DEFAULT_CAPACITY} (limit 2x)`,
   );
   // The cache of parsed origins fills and empties within this.
   limitGrowth(run, 3);
