@@ -58,7 +58,8 @@ export class CircuitHealthIndicator {
 
     const all = [...registry];
     const troubled = all.filter(({ state }) => state !== 'closed');
-    const listed = [...new Set([...down, ...critical, ...troubled, ...all])].slice(0, MAX_LISTED);
+    const candidates = [down, critical, troubled, all].flatMap((it) => it.slice(0, MAX_LISTED));
+    const listed = [...new Set(candidates)].slice(0, MAX_LISTED);
 
     const health: CircuitHealth = {
       status: down.length > 0 ? 'down' : 'up',

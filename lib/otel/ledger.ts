@@ -1,5 +1,5 @@
 import type { Cause, CircuitObserver } from '../circuit/circuit-observer';
-import { emptyTotals, snapshotOf, type CircuitTotals } from '../circuit/circuit-snapshot';
+import { emptyTotals, type CircuitTotals } from '../circuit/circuit-snapshot';
 import type { CircuitState } from '../circuit/phase';
 import type { StateMachine } from '../circuit/state-machine';
 import type { CircuitStore } from '../registry/circuit-store';
@@ -67,19 +67,20 @@ export class Ledger implements CircuitObserver {
   read(): Iterable<Reading> {
     const readings = new Map<Account, Reading>();
     const readingOf = (account: Account): Reading => {
-      const reading = readings.get(account) ?? emptyReading(account);
-      readings.set(account, reading);
+      let reading = readings.get(account);
+      if (!reading) readings.set(account, (reading = emptyReading(account)));
       return reading;
     };
     for (const account of this.#accounts.values()) readingOf(account);
     if (this.#overflow) readingOf(this.#overflow);
 
     for (const machine of this.#store.machines()) {
-      const { name, state, totals, calls, failures } = snapshotOf(machine);
+      const { name, phase, totals, evidence } = machine;
+      evidence.window.expire(machine.now());
       const reading = readingOf(this.#accountOf(name));
-      reading.states[state]++;
-      reading.window.calls += calls;
-      reading.window.failures += failures;
+      reading.states[phase.state]++;
+      reading.window.calls += evidence.window.calls;
+      reading.window.failures += evidence.window.failures;
       addTotals(reading.calls, totals, 1);
     }
     return readings.values();
