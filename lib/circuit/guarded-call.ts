@@ -1,9 +1,9 @@
 import type { CircuitContext, Verdict } from '../classify/outcome';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
 import type { CallerLayer } from '../options/caller-layer';
-import { rejectLater } from '../support/reject-later';
-import { Deadline } from './deadline';
+import { rejection, rejectLater } from '../support/reject-later';
 import type { StateMachine } from './state-machine';
+import { TimedContext } from './timed-context';
 
 /** What `execute()` and `wrap()` take. */
 export interface ExecuteOptions<Fallback = never, Data = unknown> {
@@ -27,13 +27,13 @@ export function guardedCall<Result, Fallback, Data>(
   { signal, timeout, fallback, data }: ExecuteOptions<Fallback, Data>,
 ): Promise<Result | Fallback> {
   if (signal?.aborted) return rejectLater(signal.reason);
-  const deadline = timeout ? new Deadline(timeout, signal) : undefined;
-  const context = deadline?.context(machine.name, data) ?? { name: machine.name, signal, data };
+  const timed = timeout ? new TimedContext(machine.name, data, timeout, signal) : undefined;
+  const context = timed ?? { name: machine.name, signal, data };
   const permit = machine.admit(context, caller, true);
-  if (permit instanceof Error) return recover(permit, 'failure', fallback);
+  if (permit instanceof Error) return fallback ? attempt(fallback, permit) : rejectLater(permit);
 
   const running = attempt(task, context);
-  return (deadline?.race(running) ?? running).then(
+  return (timed?.race(running) ?? running).then(
     (result) => {
       permit.settle({ type: 'result', result });
       return result;
@@ -42,14 +42,14 @@ export function guardedCall<Result, Fallback, Data>(
   );
 }
 
-/** How a call that ended in `error` ends for its caller: in the fallback, if one applies. */
+/** What a `then` handler returns for a call that ended in `error`: the fallback, if one applies. */
 export function recover<Fallback>(
   error: unknown,
   verdict: Verdict,
   fallback: ExecuteOptions<Fallback>['fallback'],
-): Promise<Fallback> {
+): PromiseLike<Fallback> {
   const applies = fallback && (verdict === 'failure' || BrokenCircuitError.find(error));
-  return applies ? attempt(fallback, error) : rejectLater(error);
+  return applies ? attempt(fallback, error) : rejection(error);
 }
 
 /** A function's result or error as a promise, without the extra turns of an `async` function. */

@@ -10,18 +10,19 @@ export interface TimeWindowRecord {
   failures: number[];
 }
 
-const emptyRing = (): number[] => new Array<number>(BUCKETS).fill(0);
-const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
+/** The counts of every bucket but the newest, oldest first. Absent while all are 0, which is common. */
+type Past = number[] | undefined;
 
-/** The calls of the last `duration` milliseconds, in a ring of buckets that expire one by one. */
+/**
+ * The calls of the last `duration` milliseconds, in buckets that expire one by one. A call touches
+ * only the totals: the newest bucket is whatever the past ones leave of them.
+ */
 export class TimeWindow implements SamplingWindow {
   calls = 0;
   failures = 0;
   readonly duration: number;
-  #callRing = emptyRing();
-  /** Made at the first failure, which most circuits never see. */
-  #failureRing: number[] | undefined;
-  #newest = BUCKETS - 1;
+  #pastCalls: Past;
+  #pastFailures: Past;
   #newestBegan = -Infinity;
 
   constructor(duration: number) {
@@ -32,8 +33,8 @@ export class TimeWindow implements SamplingWindow {
     const window = new TimeWindow(record.duration);
     window.calls = sum(record.calls);
     window.failures = sum(record.failures);
-    window.#callRing = [...record.calls];
-    window.#failureRing = [...record.failures];
+    window.#pastCalls = record.calls.slice(0, -1);
+    window.#pastFailures = record.failures.slice(0, -1);
     window.#newestBegan = savedAt - record.age;
     return window;
   }
@@ -41,11 +42,7 @@ export class TimeWindow implements SamplingWindow {
   add(failed: boolean, now: number): void {
     this.expire(now);
     this.calls++;
-    this.#callRing[this.#newest]++;
-    if (failed) {
-      this.failures++;
-      (this.#failureRing ??= emptyRing())[this.#newest]++;
-    }
+    if (failed) this.failures++;
   }
 
   expire(now: number): void {
@@ -55,32 +52,47 @@ export class TimeWindow implements SamplingWindow {
 
   save(now: number): TimeWindowRecord {
     this.expire(now);
-    const inOrder = (ring: number[]): number[] =>
-      ring.map((_, i) => ring[(this.#newest + 1 + i) % BUCKETS]);
     return {
       duration: this.duration,
       age: now - this.#newestBegan,
-      calls: inOrder(this.#callRing),
-      failures: inOrder(this.#failureRing ?? emptyRing()),
+      calls: bucketsOf(this.calls, this.#pastCalls),
+      failures: bucketsOf(this.failures, this.#pastFailures),
     };
   }
 
   #turn(age: number, now: number): void {
     // A clock that stepped back has expired nothing.
     const steps = Math.max(0, Math.floor((age * BUCKETS) / this.duration));
-    for (let step = Math.min(steps, BUCKETS); step > 0; step--) this.#dropOldest();
+    if (steps > 0) {
+      this.calls = sum((this.#pastCalls = aged(this.calls, this.#pastCalls, steps)));
+      this.failures = sum((this.#pastFailures = aged(this.failures, this.#pastFailures, steps)));
+    }
     this.#newestBegan =
       steps === 0 || this.calls === 0
         ? now
         : Math.min(now, this.#newestBegan + (steps * this.duration) / BUCKETS);
   }
+}
 
-  #dropOldest(): void {
-    const oldest = (this.#newest = (this.#newest + 1) % BUCKETS);
-    this.calls -= this.#callRing[oldest];
-    this.#callRing[oldest] = 0;
-    if (!this.#failureRing) return;
-    this.failures -= this.#failureRing[oldest];
-    this.#failureRing[oldest] = 0;
+/** The past, `steps` buckets later. It is changed in place: with many quiet circuits, most calls do this. */
+function aged(total: number, past: Past, steps: number): Past {
+  if (total === 0 || steps >= BUCKETS) return undefined;
+  const newest = total - sum(past);
+  const buckets = past ?? emptyPast();
+  for (let to = 0, from = steps; to < buckets.length; to++, from++) {
+    buckets[to] = from < buckets.length ? buckets[from] : from === buckets.length ? newest : 0;
   }
+  return buckets;
+}
+
+function bucketsOf(total: number, past = emptyPast()): number[] {
+  return [...past, total - sum(past)];
+}
+
+function emptyPast(): number[] {
+  return new Array<number>(BUCKETS - 1).fill(0);
+}
+
+function sum(counts: Past): number {
+  return counts?.reduce((total, count) => total + count, 0) ?? 0;
 }

@@ -12,9 +12,13 @@ const MAX_READ = 2000;
 const URLS =
   /(?<=")(?:[a-z][\w+.-]{0,30}:\/)?\/(?:\\.|[^"\\])*|[a-z][\w+.-]{0,30}:\/\/\S*|(?<!\w)\/[^\s?]{0,200}\?\S+|\?[^\s=?]*=\S*/gi;
 
+/** Text without these has no URL and is one line. Most messages are such. */
+const SUSPECT = /[^ -~]|[/?]/;
+
 /** One line about a failure that is safe to keep and to log: URLs are cut down to their origin. */
 export function describeOutcome(outcome: Outcome): string {
   const text = summarize(outcome).slice(0, MAX_READ);
+  if (text.length <= MAX_DESCRIPTION && !SUSPECT.test(text)) return text;
   return text
     .replace(URLS, (url, at: number) => (at + url.length < MAX_READ ? originOf(url) : '<url>'))
     .replace(/[\p{Cc}\u2028\u2029]+/gu, ' ')

@@ -1,12 +1,12 @@
 import {
   createFetch,
-  createFetchError,
   type FetchContext,
   type FetchOptions,
   type FetchResponse,
   type ResolvedFetchOptions,
 } from 'ofetch';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
+import { rejection } from '../support/reject-later';
 import type { CallGuard } from './call-guard';
 import type { ClientConfig } from './client-config';
 import { Exchange } from './exchange';
@@ -104,7 +104,7 @@ export class Attempt {
         // The transport is another client's `native`, whose circuit refused.
         if (error instanceof BrokenCircuitError) return this.#withhold(init, { error });
         this.#takeOverAfter('onRequestError', init);
-        throw error;
+        return rejection(error);
       },
     );
   }
@@ -138,11 +138,11 @@ export class Attempt {
     });
   }
 
-  /** Leaves ofetch, after the user's error hooks, with the error that it would give. */
+  /** Leaves ofetch after the user's error hooks, before it retries or goes to the cost of an error. */
   #takeOverAfter(hook: 'onRequestError' | 'onResponseError', options: FetchOptions): void {
     this.#patch.surround(options, hook, (context) => {
       this.failed = context;
-      throw createFetchError(context);
+      return rejection(undefined) as Promise<never>;
     });
   }
 }

@@ -1,3 +1,4 @@
+import type { FetchOptions } from 'ofetch';
 import { judge } from '../circuit/judge';
 import type { Permit } from '../circuit/permit';
 import type { CircuitContext, Outcome, Verdict } from '../classify/outcome';
@@ -5,12 +6,13 @@ import { isCallerFault } from '../classify/caller-fault';
 import { isCancellation } from '../classify/failure-classifier';
 import type { BrokenCircuitError } from '../errors/broken-circuit-error';
 import type { CircuitRouter } from './circuit-router';
-import type { Init, Target } from './request-parts';
+import { signalOf, type Init, type Target } from './request-parts';
 import { askedBreak } from './retry-after';
 
 /** Holds one call's permit across its attempts, so that the call counts once, as the last one ended. */
 export class CallGuard {
   readonly #router: CircuitRouter;
+  #foreseen: string | undefined;
   #context: CircuitContext | undefined;
   #permit: Permit | undefined;
   #outcome: Outcome | undefined;
@@ -22,6 +24,21 @@ export class CallGuard {
 
   constructor(router: CircuitRouter) {
     this.#router = router;
+  }
+
+  /**
+   * The refusal of a call whose circuit is plain from the start, which spares ofetch's work on it.
+   * In an outage that work would be most of the load.
+   */
+  refuseEarly(request: Target, call: Init, client: FetchOptions): BrokenCircuitError | undefined {
+    const router = this.#router;
+    const name = (this.#foreseen = router.foresee(request, call, client));
+    const machine = name === undefined ? undefined : router.store.find(name);
+    if (!machine || machine.phase.state === 'closed' || !machine.retryAfter(machine.setup.latest)) {
+      return undefined;
+    }
+    const leave = this.enter(request, call ?? {}, signalOf(request, call?.signal ? call : client));
+    return typeof leave === 'boolean' ? undefined : leave;
   }
 
   /**
@@ -37,10 +54,11 @@ export class CallGuard {
     this.#abortedEarly = signal?.aborted ? signal : undefined;
     if (this.#abortedEarly) return true;
     const router = this.#router;
-    const name = router.nameOf(request, options);
+    const name = this.#foreseen ?? router.nameOf(request, options);
+    this.#foreseen = undefined;
     const data = { request, options };
     if (this.#context && name === this.#context.name) {
-      if (!this.#mayRepeat()) return false;
+      if (this.#outcome && !this.#mayRepeat()) return false;
       Object.assign(this.#context, { signal, data });
       return true;
     }

@@ -1,3 +1,4 @@
+import type { FetchOptions } from 'ofetch';
 import { CallerLayer } from '../options/caller-layer';
 import type { LayerOptions } from '../options/circuit-options';
 import { leftOut, rejectProblems, problemsIn } from '../options/rules';
@@ -6,7 +7,7 @@ import { CIRCUIT_RULES } from '../options/validate';
 import { checkedName } from '../registry/checked-name';
 import type { CircuitStore } from '../registry/circuit-store';
 import type { HttpCircuitOptions, RawCallOptions } from './http-types';
-import { httpOrigin, isHttp, resolveUrl } from './origin';
+import { httpOrigin, isHttp, knownOrigin, resolveUrl } from './origin';
 import { asRequest, hrefOf, methodOf, type Init, type Target } from './request-parts';
 
 const FOR_THE_CIRCUIT = leftOut('of a single call: give it to the client');
@@ -63,6 +64,18 @@ export class CircuitRouter {
     const given = init?.headers ?? asRequest(target)?.headers;
     const headers = given instanceof Headers ? given : new Headers(given);
     return checkedName(name(url, { method: methodOf(target, init), headers }));
+  }
+
+  /** `nameOf` before ofetch has built the request, for the common calls where nothing can change it. */
+  foresee(request: Target, call: Init, client: FetchOptions): string | undefined {
+    const name = this.#name;
+    if (typeof request !== 'string' || typeof name === 'function') return undefined;
+    if (client.onRequest || call?.onRequest) return undefined;
+    const { baseURL } = call && 'baseURL' in call ? call : client;
+    const origin = knownOrigin(
+      typeof baseURL === 'string' && request[0] === '/' ? baseURL : request,
+    );
+    return origin && (name ?? origin);
   }
 
   /** Puts the client's circuit in the registry before any call, where its name is known by now. */

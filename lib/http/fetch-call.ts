@@ -1,4 +1,4 @@
-import type { FetchContext, FetchOptions, FetchResponse } from 'ofetch';
+import { createFetchError, type FetchContext, type FetchOptions, type FetchResponse } from 'ofetch';
 import { recover } from '../circuit/guarded-call';
 import { rejectProblems } from '../options/rules';
 import { rejectLater } from '../support/reject-later';
@@ -8,7 +8,7 @@ import type { ClientConfig } from './client-config';
 import type { CallOptions } from './http-types';
 import { FETCH_RULES, namesOurs, ownProblems, RAW_RULES } from './own-options';
 import type { Target } from './request-parts';
-import { retriesLeft, retryOptions, waitToRetry } from './retry-plan';
+import { retriesLeft, retryOptions, retryWait } from './retry-plan';
 
 /** Resolves to the response if `raw`, else to its body. Never throws. */
 export function fetchCall(
@@ -48,43 +48,47 @@ class FetchCall {
   }
 
   start(request: Target): Promise<unknown> {
-    return this.#attempt(request, this.#options, undefined);
+    const refusal = this.#guard.refuseEarly(request, this.#options, this.#config.defaults);
+    return refusal ? Promise.resolve(this.#fail(refusal)) : this.#attempt(request, this.#options);
   }
 
-  /** `lastError` ends the call if this attempt is a retry that the circuit turns back. */
+  /** The `previous` attempt's error ends the call if the circuit turns this one back. */
   #attempt(
     request: Target,
     options: FetchOptions | undefined,
-    lastError: unknown,
+    previous?: FetchContext,
   ): Promise<unknown> {
     const attempt = new Attempt(this.#config, this.#guard);
     return attempt.run(request, options).then(
       (response) => {
         const { withheld } = attempt;
-        if (withheld !== undefined) return this.#fail(withheld ? withheld.error : lastError);
+        if (withheld) return this.#fail(withheld.error);
+        if (withheld === false && previous) return this.#fail(createFetchError(previous));
         attempt.bodyRead();
         return this.#succeed(response);
       },
       (error: unknown) => {
         attempt.threw(error);
-        return attempt.failed ? this.#retry(attempt.failed, error) : this.#fail(error);
+        return attempt.failed ? this.#retry(attempt.failed) : this.#fail(error);
       },
     );
   }
 
-  async #retry(failed: FetchContext, error: unknown): Promise<unknown> {
-    let next: FetchOptions | undefined;
+  #retry(failed: FetchContext): PromiseLike<unknown> {
+    const { request, options } = failed;
     try {
       const retries = retriesLeft(failed);
-      if (retries > 0 && !this.#guard.blocksRetry(failed.request, failed.options)) {
-        await waitToRetry(failed);
-        next = retryOptions(failed, retries, this.#options, this.#config.defaults);
+      if (!(retries > 0) || this.#guard.blocksRetry(request, options)) {
+        return this.#fail(createFetchError(failed));
       }
-    } catch (thrown) {
+      const waiting = retryWait(failed);
+      const next = retryOptions(failed, retries, this.#options, this.#config.defaults);
+      const again = (): Promise<unknown> => this.#attempt(failed.request, next, failed);
+      return waiting?.then(again) ?? again();
+    } catch (error) {
       // From the user's `retryDelay` or `name`.
-      return this.#fail(thrown);
+      return this.#fail(error);
     }
-    return next ? this.#attempt(failed.request, next, error) : this.#fail(error);
   }
 
   #succeed(response: FetchResponse<unknown>): unknown {
@@ -92,7 +96,7 @@ class FetchCall {
     return this.#raw ? response : response._data;
   }
 
-  #fail(error: unknown): Promise<unknown> {
+  #fail(error: unknown): PromiseLike<unknown> {
     const guard = this.#guard;
     return recover(error, guard.settle(), guard.wasCancelled ? undefined : this.#fallback);
   }

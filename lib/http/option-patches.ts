@@ -1,4 +1,4 @@
-import type { FetchContext, FetchHook, FetchOptions } from 'ofetch';
+import type { FetchHook, FetchOptions } from 'ofetch';
 
 type HookName = 'onResponse' | 'onRequestError' | 'onResponseError';
 
@@ -24,12 +24,7 @@ export class OptionPatches {
   }
 
   /** Runs code after the user's hooks of one kind, and `before` them, when ofetch next calls them. */
-  surround(
-    options: FetchOptions,
-    name: HookName,
-    after: (context: FetchContext) => void,
-    before?: () => void,
-  ): void {
+  surround(options: FetchOptions, name: HookName, after: FetchHook, before?: () => void): void {
     const begin: FetchHook = () => {
       this.undo();
       before?.();

@@ -19,12 +19,17 @@ export function isHttp({ protocol }: URL): boolean {
 }
 
 /**
- * The origin of an http or https URL. Only `URL` gets that right, but it is slow, so its answers are
- * kept: text that is such an answer, followed by a slash or by nothing, has that origin.
+ * Only `URL` gets an origin right, but it is slow, so its answers are kept. Text that is such an
+ * answer, followed by a slash or by nothing, has that origin.
  */
-export function httpOrigin(href: string): string | undefined {
+export function knownOrigin(href: string): string | undefined {
   const pathStart = href.indexOf('/', 'https://'.length);
-  const known = knownOrigins.get(pathStart < 0 ? href : href.slice(0, pathStart));
+  return knownOrigins.get(pathStart < 0 ? href : href.slice(0, pathStart));
+}
+
+/** The origin of an http or https URL. */
+export function httpOrigin(href: string): string | undefined {
+  const known = knownOrigin(href);
   if (known !== undefined) return known;
 
   const url = resolveUrl(href);

@@ -20,11 +20,11 @@ export function retriesLeft({ request, options, response, error }: FetchContext)
   return PAYLOAD_METHODS.includes(method) ? 0 : 1;
 }
 
-/** Waits out `retryDelay`. An abort ends the wait, and the next attempt then fails with its reason. */
-export async function waitToRetry(context: FetchContext): Promise<void> {
+/** The wait of `retryDelay`, if any. An abort ends it, and the next attempt then fails with its reason. */
+export function retryWait(context: FetchContext): Promise<void> | undefined {
   const { retryDelay = 0 } = context.options;
   const ms = typeof retryDelay === 'function' ? retryDelay(context) : retryDelay;
-  if (ms > 0) await delay(ms, signalOf(context.request, context.options));
+  return ms > 0 ? delay(ms, signalOf(context.request, context.options)) : undefined;
 }
 
 /** The next attempt's options. What hooks changed carries over: token refresh relies on that. */

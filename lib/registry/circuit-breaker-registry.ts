@@ -70,15 +70,17 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
    */
   circuit(name: string, options?: CircuitOptions): OriginCircuit {
     const { store } = this;
+    const known = store.slots.get(name);
+    if (known?.kept && options === undefined) return known.circuit;
+
     rejectProblems(problemsWith('name', name, NAME));
     if (options !== undefined) {
       const named = options.stateProvider ? { name, ...options } : options;
       rejectProblems(layerProblems(named, { ...CIRCUIT_RULES, name: oneOf(name) }, store));
       options.stateProvider?.serve(store, name);
     }
-    const isNew = !store.slots.has(name);
-    const circuit = store.obtain(name, true);
-    if (options || isNew) circuit.machine.setup.rebase(options && overlay({}, options));
+    const { circuit, machine } = store.obtain(name, true);
+    if (options || !known) machine.setup.rebase(options && overlay({}, options));
     return circuit;
   }
 

@@ -1,11 +1,11 @@
 import { CircuitEvents } from '../circuit/circuit-events';
 import type { CircuitHost } from '../circuit/circuit-host';
 import type { CircuitObserver } from '../circuit/circuit-observer';
-import { OriginCircuit } from '../circuit/origin-circuit';
 import { StateMachine } from '../circuit/state-machine';
 import type { Settings } from '../options/settings';
-import { EvictionOrder, Slot } from './eviction-order';
+import { EvictionOrder } from './eviction-order';
 import type { MethodNames } from './method-names';
+import { Slot } from './slot';
 
 /**
  * The inside of a registry: its circuits by name, within a bound. Clients and decorators of the other
@@ -28,31 +28,31 @@ export class CircuitStore implements CircuitHost {
     this.observe({
       changed: (machine) => {
         const slot = this.slots.get(machine.name);
-        if (slot?.circuit.machine === machine) this.#order.touch(slot);
+        if (slot?.machine === machine) this.#order.touch(slot);
       },
     });
   }
 
   find(name: string): StateMachine | undefined {
-    return this.slots.get(name)?.circuit.machine;
+    return this.slots.get(name)?.machine;
   }
 
   machines(): StateMachine[] {
-    return Array.from(this.slots.values(), (slot) => slot.circuit.machine);
+    return Array.from(this.slots.values(), (slot) => slot.machine);
   }
 
   /** The circuit of that name, made if need be. Once it is asked to `keep`, it is never evicted. */
-  obtain(name: string, keep: boolean): OriginCircuit {
+  obtain(name: string, keep: boolean): Slot {
     const known = this.slots.get(name);
-    if (known?.kept) return known.circuit;
+    if (known?.kept) return known;
     const slot = known ?? this.#insert(name, keep);
     if (keep) {
       slot.kept = true;
       this.#kept++;
     }
     this.#order.touch(slot);
-    if (!known) for (const observer of this.observers) observer.added?.(slot.circuit.machine);
-    return slot.circuit;
+    if (!known) for (const observer of this.observers) observer.added?.(slot.machine);
+    return slot;
   }
 
   delete(name: string): boolean {
@@ -61,7 +61,7 @@ export class CircuitStore implements CircuitHost {
     this.slots.delete(name);
     slot.unlink();
     if (slot.kept) this.#kept--;
-    for (const observer of this.observers) observer.removed?.(slot.circuit.machine);
+    for (const observer of this.observers) observer.removed?.(slot.machine);
     return true;
   }
 
@@ -77,9 +77,9 @@ export class CircuitStore implements CircuitHost {
     while (!keep && this.slots.size - this.#kept >= this.#maxCircuits) {
       const victim = this.#order.victim();
       if (!victim) break;
-      this.delete(victim.circuit.name);
+      this.delete(victim.machine.name);
     }
-    const slot = new Slot(new OriginCircuit(undefined, new StateMachine(name, this)));
+    const slot = new Slot(new StateMachine(name, this));
     this.slots.set(name, slot);
     return slot;
   }

@@ -1,17 +1,5 @@
-import type { OriginCircuit } from '../circuit/origin-circuit';
-import { Link, LinkedList } from '../support/linked-list';
-
-/** A circuit's place in a registry. */
-export class Slot extends Link {
-  readonly circuit: OriginCircuit;
-  /** A kept circuit stays until it is deleted, and does not count towards `maxCircuits`. */
-  kept = false;
-
-  constructor(circuit: OriginCircuit) {
-    super();
-    this.circuit = circuit;
-  }
-}
+import { LinkedList } from '../support/linked-list';
+import type { Slot } from './slot';
 
 /** How many busy circuits one eviction passes over in search of an idle one. */
 const LOOKAHEAD = 16;
@@ -24,7 +12,7 @@ export class EvictionOrder {
 
   /** Notes that a circuit was used or changed state. */
   touch(slot: Slot): void {
-    const { phase } = slot.circuit.machine;
+    const { phase } = slot.machine;
     if (slot.kept || (phase.state === 'isolated' && !phase.byControl)) slot.unlink();
     else (phase.state === 'closed' ? this.#closed : this.#tripped).push(slot);
   }
@@ -36,14 +24,14 @@ export class EvictionOrder {
   victim(): Slot | undefined {
     const oldestClosed = this.#closed.first;
     for (let slot = oldestClosed, passed = 0; slot && passed < LOOKAHEAD; passed++) {
-      const { inFlight, evidence } = slot.circuit.machine;
+      const { inFlight, evidence } = slot.machine;
       if (inFlight === 0 && evidence.streak === 0) return slot;
       this.#closed.push(slot);
       slot = this.#closed.first;
       if (slot === oldestClosed) break;
     }
     const oldestTripped = this.#tripped.first;
-    const machine = oldestTripped?.circuit.machine;
+    const machine = oldestTripped?.machine;
     const isStale = machine?.retryAfter(machine.setup.latest) === 0;
     return isStale ? oldestTripped : (oldestClosed ?? oldestTripped);
   }

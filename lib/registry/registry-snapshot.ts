@@ -3,7 +3,7 @@ import type { Phase } from '../circuit/phase';
 import { restoreWindow, type WindowRecord } from '../circuit/sampling-window';
 import type { StateMachine } from '../circuit/state-machine';
 import { enter, failedProbes } from '../circuit/transitions';
-import type { Slot } from './eviction-order';
+import type { Slot } from './slot';
 
 /** A circuit as a registry stores it: its snapshot, and what it needs to carry on elsewhere. */
 export interface StoredCircuit extends CircuitSnapshot {
@@ -25,7 +25,7 @@ export interface RegistrySnapshot {
   circuits: StoredCircuit[];
 }
 
-export function saveCircuit({ circuit: { machine }, kept }: Slot, takenAt: number): StoredCircuit {
+export function saveCircuit({ machine, kept }: Slot, takenAt: number): StoredCircuit {
   return {
     ...snapshotOf(machine),
     takenAt,

@@ -2,27 +2,29 @@ import type { CircuitContext } from '../classify/outcome';
 import { TimeoutError } from '../errors/timeout-error';
 import { CallSignal } from '../support/call-signal';
 
-/** The `timeout` of one function call. It starts nothing until the call has been admitted. */
-export class Deadline {
+/** The context of a function call with a `timeout`. It starts nothing until the call is admitted. */
+export class TimedContext<Data> implements CircuitContext<Data> {
+  /** The signal is made only if someone asks for it. An own property, so that a spread keeps it. */
+  static readonly #SIGNAL: PropertyDescriptor = {
+    enumerable: true,
+    get(this: TimedContext<unknown>) {
+      return this.#own.signal;
+    },
+  };
+
+  readonly name: string;
+  readonly data: Data | undefined;
+  declare readonly signal: AbortSignal;
   readonly #ms: number;
   readonly #source: AbortSignal | undefined;
   readonly #own = new CallSignal();
 
-  constructor(ms: number, source: AbortSignal | undefined) {
+  constructor(name: string, data: Data | undefined, ms: number, source: AbortSignal | undefined) {
+    this.name = name;
+    this.data = data;
     this.#ms = ms;
     this.#source = source;
-  }
-
-  /** The call's context. Its signal is made only if someone asks for it. */
-  context<Data>(name: string, data: Data | undefined): CircuitContext<Data> {
-    const own = this.#own;
-    return {
-      name,
-      data,
-      get signal() {
-        return own.signal;
-      },
-    };
+    Object.defineProperty(this, 'signal', TimedContext.#SIGNAL);
   }
 
   /** Ends as `running` does, or in a `TimeoutError` even if the function ignores its signal. */
