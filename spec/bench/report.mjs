@@ -1,13 +1,20 @@
 import { readFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 
-/** Prints a Markdown table under a heading. The first `labels` columns are text, the rest figures. */
-export function printTable(title, head, rows, labels = 1) {
+/** Prints a Markdown table under a heading: a column of labels, then those that hold a figure. */
+export function printTable(title, head, rows) {
   if (rows.length === 0) return;
-  const widths = head.map((_, i) => Math.max(3, ...[head, ...rows].map((row) => row[i].length)));
-  const rule = widths.map((width, i) => '-'.repeat(width - 1) + (i < labels ? '-' : ':'));
-  const pad = (cell, i) => (i < labels ? cell.padEnd(widths[i]) : cell.padStart(widths[i]));
-  const lines = [head, rule, ...rows].map((row) => `| ${row.map(pad).join(' | ')} |`);
+  const columns = head
+    .map((heading, i) => [heading, ...rows.map((row) => row[i])])
+    .filter((cells) => cells.slice(1).some(Boolean))
+    .map(([heading, ...cells], i) => {
+      const width = Math.max(3, heading.length, ...cells.map((cell) => cell.length));
+      const rule = '-'.repeat(width - 1) + (i === 0 ? '-' : ':');
+      return [heading, rule, ...cells].map((it) =>
+        i === 0 ? it.padEnd(width) : it.padStart(width),
+      );
+    });
+  const lines = columns[0].map((_, row) => `| ${columns.map((cells) => cells[row]).join(' | ')} |`);
   console.log(`### ${title}\n\n${lines.join('\n')}\n`);
 }
 

@@ -37,7 +37,7 @@ const plain = await bundle('$fetch', 'ofetch');
 const ours = await bundle('$fetch', 'ofetch-breaker');
 const circuit = await bundle('OriginCircuit', 'ofetch-breaker');
 const decorator = await bundle('CircuitBroken', 'ofetch-breaker');
-assert(ours.holds('dist/index.mjs') || ours.holds('dist/http/'), 'Bundled the built package');
+assert(ours.holds('dist/http/'), 'Bundled the built package');
 assert(decorator.holds('reflect-metadata'), 'The search finds reflect-metadata where it is');
 
 console.log(`${versionsOf('esbuild', 'ofetch')}.\n`);

@@ -1,69 +1,73 @@
 import { writeFileSync } from 'node:fs';
 import { mark, printTable, times, versionsOf } from '../report.mjs';
 import { drawChart } from './chart.mjs';
-import { INCIDENTS, LOADS } from './incidents.mjs';
+import { INCIDENTS, LOADS, UNEVEN_INCIDENTS } from './incidents.mjs';
 import { scoreAll } from './scores.mjs';
-import { DEFAULTS, FURTHER_PEERS, NO_BREAKER, PEERS, SLOW_CALLS } from './set-ups.mjs';
+import { DEFAULTS, NO_BREAKER, PEERS, SLOW_CALLS } from './set-ups.mjs';
 
 const CHART = new URL('../../../docs/protection.svg', import.meta.url);
+const COMPARED = ['ours', 'best peer', 'of best peer'];
 
-const setUps = [DEFAULTS, SLOW_CALLS, ...PEERS, ...FURTHER_PEERS, NO_BREAKER];
-const scores = await scoreAll(setUps, INCIDENTS, LOADS);
+const scores = await scoreAll([DEFAULTS, SLOW_CALLS, ...PEERS, NO_BREAKER], INCIDENTS, LOADS);
+const uneven = await scoreAll([DEFAULTS, ...PEERS], UNEVEN_INCIDENTS, LOADS);
 const ranked = [...scores.values()].sort((a, b) => a.seconds() - b.seconds());
 const ours = scores.get(DEFAULTS);
 const rates = LOADS.map(({ rate }) => rate);
-const tenths = (value) => value.toFixed(1);
 
-/** A target's row: our `figure` as a share of the lowest among `peers`. */
-function against(peers, label, own, figure, limit) {
-  const [best] = peers.map((peer) => scores.get(peer)).sort((a, b) => figure(a) - figure(b));
-  const ratio = figure(own) / figure(best);
-  const figures = [tenths(figure(own)), tenths(figure(best)), times(ratio)];
-  return [label, ...figures, `≤ ${times(limit)}`, mark(ratio <= limit)];
+const tenths = (value) => value.toFixed(1);
+const total = (score) => score.seconds();
+
+/** The cells for one `figure` of a set-up of ours beside the lowest peer's, and for its `target`. */
+function compare(figure, { own = DEFAULTS, among = scores, target } = {}) {
+  const mine = figure(among.get(own));
+  const best = Math.min(...PEERS.map((peer) => figure(among.get(peer))));
+  const verdict = target ? [`≤ ${times(target)}`, mark(mine / best <= target)] : [];
+  return [tenths(mine), tenths(best), times(mine / best), ...verdict];
 }
 
-const total = (score) => score.seconds();
-const allPeers = [...PEERS, ...FURTHER_PEERS];
+function printByIncident(title, where, totalOf) {
+  const cells = (score) =>
+    INCIDENTS.map(({ name }) => tenths(score.seconds({ ...where, incident: name })));
+  printTable(
+    title,
+    ['set-up', ...INCIDENTS.map(({ name }) => name), 'total'],
+    ranked.map((score) => [score.name, ...cells(score), totalOf(score)]),
+  );
+}
+
 const refusedInBlips = ours.calls('refused', { incident: 'blips', rate: 200 });
 
 console.log(`${versionsOf('cockatiel', 'opossum')}.\n`);
 printTable(
   'Protection targets',
-  ['measure', 'ours', 'best peer', 'of best peer', 'target', 'result'],
+  ['measure', ...COMPARED, 'target', 'result'],
   [
-    against(PEERS, 'wrong decisions, defaults', ours, total, 0.9),
-    against(allPeers, 'the same, with backoff and count among the peers', ours, total, 0.9),
+    ['wrong decisions with no options, in seconds', ...compare(total, { target: 0.9 })],
     ['calls refused under blips, 200/s', `${refusedInBlips}`, '', '', '0', mark(!refusedInBlips)],
-    ...[10, 200].map((rate) =>
-      against(
-        allPeers,
-        `calls caught in a hang's first 10 s, \`slowCallDuration: 1000\`, ${rate}/s`,
-        scores.get(SLOW_CALLS),
-        (score) => score.calls('caught', { incident: 'hang', rate }),
-        0.3,
-      ),
-    ),
+    ...[10, 200].map((rate) => [
+      `calls caught in a hang's first 10 s, \`slowCallDuration: 1000\`, ${rate}/s`,
+      ...compare((score) => score.calls('caught', { incident: 'hang', rate }), {
+        own: SLOW_CALLS,
+        target: 0.3,
+      }),
+    ]),
   ],
 );
 printTable(
-  'Wrong decisions by incident, in seconds of traffic',
-  ['set-up', ...INCIDENTS.map(({ name }) => name), 'total'],
-  ranked.map((score) => [
-    score.name,
-    ...INCIDENTS.map(({ name }) => tenths(score.seconds({ incident: name }))),
-    `${tenths(score.seconds())} ± ${tenths(score.error())}`,
-  ]),
+  'How much the total depends on the incidents',
+  ['wrong decisions with no options, in seconds', ...COMPARED],
+  [
+    ['incidents of 45 to 75 s', ...compare(total, { among: uneven })],
+    ['no blips', ...compare((score) => total(score) - score.seconds({ incident: 'blips' }))],
+  ],
+);
+printByIncident(
+  'Wrong decisions, in seconds of traffic',
+  {},
+  (score) => `${tenths(total(score))} ± ${tenths(score.error())}`,
 );
 for (const rate of rates) {
-  printTable(
-    `At ${rate} calls a second`,
-    ['set-up', ...INCIDENTS.map(({ name }) => name), 'total'],
-    ranked.map((score) => [
-      score.name,
-      ...INCIDENTS.map(({ name }) => tenths(score.seconds({ incident: name, rate }))),
-      tenths(score.seconds({ rate })),
-    ]),
-  );
+  printByIncident(`At ${rate} calls a second`, { rate }, (it) => tenths(it.seconds({ rate })));
 }
 
 writeFileSync(CHART, drawChart(ranked, ours, rates));

@@ -15,8 +15,9 @@ export function traffic(incident, rate, seed) {
   const random = seededRandom(seed);
   // Up to a second later, so that the incident does not begin on the edge of a bucket.
   const start = LEAD_IN + random() * 1000;
-  const shareAt = incident.draw(random);
-  const end = start + incident.length + TAIL;
+  const length = incident.length(random);
+  const shareAt = incident.draw(random, length);
+  const end = start + length + TAIL;
   const gap = () => (-Math.log(1 - random()) * 1000) / rate;
 
   const calls = [];

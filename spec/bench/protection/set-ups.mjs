@@ -47,14 +47,10 @@ export const PEERS = [
   { name: 'cockatiel streak, 5 s break', make: cockatiel(streak, 5000) },
   { name: 'cockatiel sampling, 10 s break', make: cockatiel(sampling, 10_000) },
   { name: 'cockatiel sampling, 5 s break', make: cockatiel(sampling, 5000) },
+  { name: 'cockatiel streak, backoff', make: cockatiel(streak, new ExponentialBackoff()) },
+  { name: 'cockatiel count, 10 s break', make: cockatiel(count, 10_000) },
   {
     name: "Polly's defaults",
     make: ours({ failureRatio: 0.1, minimumThroughput: 100, samplingDuration: 30_000 }),
   },
-];
-
-/** Two more from further down that README. */
-export const FURTHER_PEERS = [
-  { name: 'cockatiel streak, backoff', make: cockatiel(streak, new ExponentialBackoff()) },
-  { name: 'cockatiel count, 10 s break', make: cockatiel(count, 10_000) },
 ];
