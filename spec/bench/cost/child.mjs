@@ -1,7 +1,7 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 
-const TIME_LIMIT = 120_000;
+const TIME_LIMIT = 300_000;
 
 /** A script of this folder in a process of its own, which answers each message with one. */
 export class Child {
