@@ -59,6 +59,13 @@ describe('an abort', () => {
     expect([counts(), listenersOn(controller.signal)]).toEqual([{ success: 1 }, 0]);
   });
 
+  it("by a custom fetch's own signal is not retried, and is not a failure", async () => {
+    const transport = jest.fn((input) => fetch(input, { signal: AbortSignal.abort() }));
+    const { client, url, counts } = await httpRig(200, { fetch: transport });
+    expect(await rejection(client.fetch(url))).toMatchObject({ cause: { name: 'AbortError' } });
+    expect([transport.mock.calls.length, counts()]).toEqual([1, { success: 1 }]);
+  });
+
   it.each(['fetch', 'native'] as const)('by AbortSignal.timeout fails %s', async (method) => {
     const { client, url, counts } = await httpRig(silence);
     await rejection(client[method](url, { signal: AbortSignal.timeout(1) }));

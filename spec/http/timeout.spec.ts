@@ -60,6 +60,15 @@ describe('timeout', () => {
     expect(counts()).toEqual({ failure: 1 });
   });
 
+  it('is a failure when it runs out between the headers and the first read', async () => {
+    const { client, url, counts } = await httpRig(stall(), {
+      timeout: 50,
+      fetch: (input, init) => fetch(input, init).finally(() => jest.advanceTimersByTime(50)),
+    });
+    await rejection(client.fetch(url));
+    expect(counts()).toEqual({ failure: 1 });
+  });
+
   it("does not cover the user's hooks", async () => {
     const { client, url, counts } = await httpRig(200, { timeout: 50 });
     const slowHook = () => jest.advanceTimersByTime(1000);
