@@ -52,16 +52,33 @@ export class CircuitSetup {
 
   /** Takes up a change in the host's layer, or replaces the circuit's own. */
   rebase(own = this.#own): void {
-    const control = this.#base.named.manualControl;
+    const before = this.#base.named;
     this.#own = own;
     this.#base = this.#machine.host.settings.with(own);
-    if (control !== this.#base.named.manualControl) control?.detach(this.#machine);
+    const { manualControl, samplingDuration, samplingSize } = this.#base.named;
+    if (manualControl !== before.manualControl) before.manualControl?.detach(this.#machine);
+    const isReshaped =
+      samplingDuration !== before.samplingDuration || samplingSize !== before.samplingSize;
+    // A new window outranks a caller's claim, and that caller then disagrees like any later one.
+    if (isReshaped && this.#claims?.window) {
+      this.#claims.window = (samplingDuration ?? samplingSize) ? {} : undefined;
+    }
     this.use(this.#caller);
   }
 
   /** Applies the settings again at the next call, after the window was replaced from outside. */
   invalidate(): void {
     this.#applied = undefined;
+  }
+
+  /** Lets the next callers set the window and the clock anew. */
+  dropClaims(): void {
+    this.#claims = undefined;
+  }
+
+  /** Joins the control that the host or the circuit names, without waiting for a call. */
+  attachControl(): void {
+    this.#base.named.manualControl?.attach(this.#machine);
   }
 
   #apply(caller: LayerOptions | undefined): void {
@@ -74,7 +91,7 @@ export class CircuitSetup {
     }
     machine.useClock(this.#claims?.clock ?? this.#base.named.clock ?? monotonicClock);
     if (claims) this.#reportDisagreement(caller, claims, shape);
-    this.#base.named.manualControl?.attach(machine);
+    this.attachControl();
     caller?.manualControl?.attach(machine);
   }
 

@@ -36,7 +36,7 @@ export function snapshotOf(machine: StateMachine): CircuitSnapshot {
     name: machine.name,
     state,
     ...(state !== 'isolated' && {
-      retryAfter: Math.ceil(machine.retryAfter(machine.setup.latest)),
+      retryAfter: machine.retryAfter(machine.setup.latest),
     }),
     calls: window.calls,
     failures: window.failures,

@@ -16,7 +16,7 @@ export interface Defendant {
 export function judge(call: Defendant, outcome: Outcome): Verdict {
   const { settings, context } = call;
   const { shouldHandle } = settings;
-  if (outcome.type === 'error' && isIgnored(settings, outcome.error)) return 'ignore';
+  if (outcome.type === 'error' && isIgnored(call, outcome.error)) return 'ignore';
   if (shouldHandle) {
     const answer = call.machine.host.events.guard(
       context,
@@ -30,8 +30,12 @@ export function judge(call: Defendant, outcome: Outcome): Verdict {
   return classify(settings.classifier, call, outcome);
 }
 
-function isIgnored(settings: Settings, error: unknown): boolean {
-  return settings.named.ignoreErrors?.some((errorClass) => error instanceof errorClass) ?? false;
+/** `instanceof` can run users' code, through `Symbol.hasInstance` or a proxy. */
+function isIgnored({ machine, settings, context }: Defendant, error: unknown): boolean {
+  const isInstance = (errorClass: abstract new () => unknown): boolean =>
+    error instanceof errorClass;
+  const { events } = machine.host;
+  return settings.named.ignoreErrors?.some((it) => events.guard(context, isInstance, it)) ?? false;
 }
 
 /** A classifier knows circuits by name, and would take this for the circuit's own refusal. */

@@ -6,6 +6,8 @@ import { close, isolate } from './transitions';
 export class ManualControl {
   #isolated = false;
   readonly #attached = new WeakSet<StateMachine>();
+  /** Detached while isolated. `close()` still reaches them, or nothing would. */
+  readonly #owedClose = new WeakSet<StateMachine>();
 
   // Circuits are reached through their hosts, so one that is evicted is out of reach at once.
   readonly #hosts = new Set<WeakRef<CircuitHost>>();
@@ -44,7 +46,7 @@ export class ManualControl {
 
   /** @internal */
   detach(machine: StateMachine): void {
-    this.#attached.delete(machine);
+    if (this.#attached.delete(machine) && this.#isolated) this.#owedClose.add(machine);
   }
 
   #command(isolated: boolean): void {
@@ -53,9 +55,9 @@ export class ManualControl {
     for (const machine of machines) {
       // A callback has given the opposite command, which has reached every circuit and is the later.
       if (this.#isolated !== isolated) return;
-      if (!this.#attached.has(machine)) continue;
-      if (isolated) isolate(machine, 'control');
-      else close(machine, 'control');
+      const isOwed =
+        !isolated && this.#owedClose.delete(machine) && machine.phase.state === 'isolated';
+      if (isOwed || this.#attached.has(machine)) (isolated ? isolate : close)(machine, 'control');
     }
   }
 }

@@ -1,6 +1,7 @@
 import type { CircuitContext, Outcome, Verdict } from '../classify/outcome';
 import type { Settings } from '../options/settings';
 import type { Link } from '../support/linked-list';
+import type { CircuitTotals } from './circuit-snapshot';
 import { judge } from './judge';
 import type { Phase } from './phase';
 import type { StateMachine } from './state-machine';
@@ -15,6 +16,8 @@ export class Permit {
   declare readonly settings: Settings;
   /** @internal */
   declare readonly context: CircuitContext;
+  /** @internal Where the call is counted. A reset replaces them, and leaves this call out. */
+  declare readonly totals: CircuitTotals;
   /** @internal Grows with each permit of a circuit. */
   declare readonly number: number;
   /** @internal Whether the call is in the totals: settled, found slow, or refused in a dry run. */
@@ -30,6 +33,7 @@ export class Permit {
     this.phase = machine.phase;
     this.settings = settings;
     this.context = context;
+    this.totals = machine.totals;
     this.number = ++machine.admitted;
     this.counted = false;
     this.startedAt = undefined;

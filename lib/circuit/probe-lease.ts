@@ -19,7 +19,8 @@ export class ProbeLease extends Permit {
 
   /** For how many more milliseconds this lease blocks the next probe; 0 when it no longer does. */
   get remaining(): number {
-    if (this.counted || this.phase !== this.machine.phase) return 0;
+    const { phase } = this.machine;
+    if (phase.state !== 'half-open' || phase.lease !== this) return 0;
     return Math.max(0, this.expiresAt - this.machine.now());
   }
 }

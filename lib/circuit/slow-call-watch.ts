@@ -31,7 +31,7 @@ export class SlowCallWatch {
   /** Removes and returns the calls that are slow by `now`, if there may be any. */
   takeSlow(now: number): Permit[] | undefined {
     if (now < this.#earliest) return undefined;
-    const slow = [];
+    const slow: Permit[] = [];
     this.#earliest = Infinity;
     for (const [duration, queue] of this.#queues) {
       let { first } = queue;

@@ -9,6 +9,7 @@ import { CircuitSetup, windowShape } from './circuit-setup';
 import { emptyTotals, type CircuitTotals } from './circuit-snapshot';
 import { monotonicClock, type Clock } from './clock';
 import { Evidence } from './evidence';
+import { judge } from './judge';
 import { Permit } from './permit';
 import type { Phase } from './phase';
 import { emptyWindow, restoreWindow } from './sampling-window';
@@ -17,6 +18,11 @@ import { admitProbe, weigh } from './transitions';
 
 /** No transition leads back to this very phase, so new circuits can share it. */
 const NEW: Phase = { state: 'closed' };
+
+/** Rounds up, but not the last bits that subtracting two fractional times can leave. */
+function wholeMs(ms: number): number {
+  return Math.max(0, Math.ceil(ms - 1e-4));
+}
 
 /** One circuit's state, and the two steps of every call: `admit`, then `settle`. */
 export class StateMachine {
@@ -76,16 +82,16 @@ export class StateMachine {
     this.#count(permit, verdict, now, outcome, askedBreak);
   }
 
-  /** Milliseconds until a call may be admitted, as far as can be known. */
+  /** Whole milliseconds until a call may be admitted, as far as can be known. */
   retryAfter(settings: Settings): number {
     const { phase } = this;
     switch (phase.state) {
       case 'closed':
         return 0;
       case 'open':
-        return Math.max(0, phase.until - this.now());
+        return wholeMs(phase.until - this.now());
       case 'half-open':
-        return Math.min(phase.lease?.remaining ?? 0, settings.get('breakDuration'));
+        return wholeMs(Math.min(phase.lease?.remaining ?? 0, settings.get('breakDuration')));
       case 'isolated':
         return Infinity;
     }
@@ -131,7 +137,8 @@ export class StateMachine {
     const slow = this.#slowCalls?.takeSlow(now);
     if (!slow?.length) return;
     const error = new TimeoutError('The call ran longer than slowCallDuration');
-    for (const permit of slow) this.#count(permit, 'failure', now, { type: 'error', error });
+    const outcome = { type: 'error', error } as const;
+    for (const permit of slow) this.#count(permit, judge(permit, outcome), now, outcome);
   }
 
   #count(
@@ -145,9 +152,10 @@ export class StateMachine {
     permit.counted = true;
     permit.watch?.unlink();
     this.inFlight--;
-    if (verdict === 'success') this.totals.success++;
-    else if (verdict === 'failure') this.totals.failure++;
-    else this.totals.ignored++;
+    const { totals } = permit;
+    if (verdict === 'success') totals.success++;
+    else if (verdict === 'failure') totals.failure++;
+    else totals.ignored++;
 
     if (permit.phase === this.phase) weigh(permit, verdict, now, outcome, askedBreak);
 

@@ -37,8 +37,10 @@ export function weigh(
       meetsStreakRule(settings, evidence.streak, evidence.window.calls) ||
       meetsRatioRule(settings, evidence.window);
     if (opens) trip(machine, { cause: 'call', settings, context, outcome }, askedBreak);
-  } else if (verdict === 'success' && phase.state === 'half-open') {
-    passProbe(machine, phase, { cause: 'call', settings, context, outcome });
+  } else if (phase.state === 'half-open') {
+    if (verdict === 'success')
+      passProbe(machine, phase, { cause: 'call', settings, context, outcome });
+    else if (phase.lease === permit) phase.lease = undefined;
   }
   for (const observer of machine.host.observers) observer.weighed?.(permit, verdict);
 }
@@ -120,7 +122,7 @@ function trip(machine: StateMachine, agent: Agent, askedBreak: number): void {
 function passProbe(machine: StateMachine, phase: HalfOpen, agent: Agent): void {
   const successes = phase.successes + 1;
   if (successes >= agent.settings.get('successThreshold')) resume(machine, agent);
-  else enter(machine, { ...phase, successes }, 'call');
+  else enter(machine, { ...phase, successes, lease: undefined }, 'call');
 }
 
 function beginBreak(machine: StateMachine, agent: Agent, duration: number, probes: number): void {

@@ -5,12 +5,21 @@ import { responseStatus } from './status-of';
 /** The longest description. */
 export const MAX_DESCRIPTION = 200;
 
-/** How much of a message is read. It bounds the work, and the text that the result keeps alive. */
+/** How much of a message is read. It bounds the work. */
 const MAX_READ = 2000;
 
-/** A URL to its closing quote, spaces included; a URL to the next space; a query or path by itself. */
-const URLS =
-  /(?<=")(?:[a-z][\w+.-]{0,30}:\/)?\/(?:\\.|[^"\\])*|[a-z][\w+.-]{0,30}:\/\/\S*|(?<!\w)\/[^\s?]{0,200}\?\S+|\?[^\s=?]*=\S*/gi;
+const SCHEME = String.raw`[a-z][\w+.-]{0,30}:\/\/`;
+const URLS = new RegExp(
+  [
+    // In quotes a URL may hold spaces, and may be relative.
+    String.raw`(?<=")(?:${SCHEME}|\/)(?:\\.|[^"\\])*`,
+    String.raw`(?<=')${SCHEME}[^']*`,
+    String.raw`(?:${SCHEME}|(?<!\w)\/\/\b)\S*`,
+    // A path with a query, or a query by itself.
+    String.raw`(?<!\w)\/[^\s?]{0,200}\?\S+|\?[^\s=?]*=\S*`,
+  ].join('|'),
+  'gi',
+);
 
 /** Text without these has no URL and is one line. Most messages are such. */
 const SUSPECT = /[^ -~]|[/?]/;
@@ -19,10 +28,12 @@ const SUSPECT = /[^ -~]|[/?]/;
 export function describeOutcome(outcome: Outcome): string {
   const text = summarize(outcome).slice(0, MAX_READ);
   if (text.length <= MAX_DESCRIPTION && !SUSPECT.test(text)) return text;
-  return text
+  const safe = text
     .replace(URLS, (url, at: number) => (at + url.length < MAX_READ ? originOf(url) : '<url>'))
     .replace(/[\p{Cc}\u2028\u2029]+/gu, ' ')
     .slice(0, MAX_DESCRIPTION);
+  // A slice keeps the whole message alive. Trimming a joined string makes a copy.
+  return `${safe} `.trimEnd();
 }
 
 function summarize(outcome: Outcome): string {

@@ -25,22 +25,38 @@ export interface CircuitBrokenOptions extends LayerOptions {
 /** A method that returns a promise. */
 export type AsyncMethod = (...args: never[]) => PromiseLike<unknown>;
 
+interface ObservableLike {
+  subscribe: unknown;
+  pipe: unknown;
+}
+
+/** Also fits a promise of `any`, `never` or nothing, which `UnlessObservable` lets through. */
+type ObservableMethod = (...args: never[]) => PromiseLike<ObservableLike | null | undefined>;
+
 /** An Observable fails after its promise has resolved, where the circuit would never see it. */
-type NotAnObservable<Method extends AsyncMethod> = 0 extends 1 & Awaited<ReturnType<Method>>
-  ? unknown
-  : [Extract<Awaited<ReturnType<Method>>, { subscribe: unknown; pipe: unknown }>] extends [never]
-    ? unknown
-    : { error: 'Guard an Observable with withCircuit() from ofetch-breaker/nest' };
+type UnlessObservable<Method extends AsyncMethod, Decorated> = 0 extends 1 &
+  Awaited<ReturnType<Method>>
+  ? Decorated
+  : [Extract<Awaited<ReturnType<Method>>, ObservableLike>] extends [never]
+    ? Decorated
+    : 'Guard an Observable with withCircuit() from ofetch-breaker/nest';
 
 /** A decorator of methods that return a promise, in either of TypeScript's decorator modes. */
 export interface CircuitBrokenDecorator {
-  <Method extends AsyncMethod>(
-    method: Method & NotAnObservable<Method>,
+  // Observables have overloads of their own: a conditional type would reject a generic class's methods.
+  <Method extends ObservableMethod>(
+    method: Method,
     context: { kind: 'method' },
-  ): Method;
+  ): UnlessObservable<Method, Method>;
+  <Method extends AsyncMethod>(method: Method, context: { kind: 'method' }): Method;
+  <Method extends ObservableMethod>(
+    target: object,
+    key: string | symbol,
+    descriptor: TypedPropertyDescriptor<Method>,
+  ): UnlessObservable<Method, TypedPropertyDescriptor<Method>>;
   <Method extends AsyncMethod>(
     target: object,
     key: string | symbol,
-    descriptor: TypedPropertyDescriptor<Method> & NotAnObservable<Method>,
+    descriptor: TypedPropertyDescriptor<Method>,
   ): TypedPropertyDescriptor<Method>;
 }

@@ -1,8 +1,8 @@
 import type { FetchOptions } from 'ofetch';
 import { isObject } from '../errors/find-cause';
-import { OBJECT, problemsWith, rejectProblems } from '../options/rules';
+import { OBJECT, problemsIn, problemsWith, rejectProblems } from '../options/rules';
 import { overlay } from '../options/settings';
-import { CIRCUIT_RULES, layerProblems } from '../options/validate';
+import { CIRCUIT_RULES, providerProblems } from '../options/validate';
 import { CircuitBreakerRegistry, REGISTRY } from '../registry/circuit-breaker-registry';
 import { CircuitRouter } from './circuit-router';
 import type { ClientOptions, HttpCircuitOptions, Transport } from './http-types';
@@ -33,23 +33,18 @@ export function configure(options: ClientOptions, parent?: ClientConfig): Client
 
   const given = options.registry ?? parent?.registry;
   const registry = given && REGISTRY[0](given) ? given : new CircuitBreakerRegistry();
-  const circuit = mergeCircuit(parent?.router.options, options.circuit);
-  if (circuit !== undefined)
-    problems.push(...layerProblems(circuit, CIRCUIT_RULES, registry.store));
+  let circuit = parent?.router.options;
+  if (options.circuit !== undefined) {
+    problems.push(...problemsIn(options.circuit, CIRCUIT_RULES));
+    circuit = overlay(circuit, Object(options.circuit) as HttpCircuitOptions);
+  }
+  problems.push(...providerProblems(circuit, registry.store, circuit?.name));
   rejectProblems(problems);
 
   const transport = options.fetch ?? parent?.transport;
   const router = new CircuitRouter(registry.store, circuit, transport !== undefined);
   router.register((defaults as FetchOptions).baseURL);
   return { registry, router, transport, defaults };
-}
-
-function mergeCircuit(
-  inherited: HttpCircuitOptions | undefined,
-  own: HttpCircuitOptions | undefined,
-): HttpCircuitOptions | undefined {
-  if (own === undefined) return inherited;
-  return OBJECT[0](own) ? overlay(inherited, own) : own;
 }
 
 /** A deep copy of plain data and of headers. Instances of other classes are left as they are. */

@@ -60,7 +60,9 @@ export class Exchange {
     const init = this.#init;
     if (
       isTypeError(error) &&
-      (this.#hadSpentBody || hasBrokenBody(init, error) || isMalformed(this.#target, init))
+      (this.#hadSpentBody ||
+        hasBrokenBody(this.#target, init, error) ||
+        isMalformed(this.#target, init))
     ) {
       markCallerFault(error);
     }

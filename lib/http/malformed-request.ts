@@ -1,6 +1,14 @@
 import { findCause, isObject, type ErrorLike } from '../errors/find-cause';
 import { resolveUrl } from './origin';
-import { amend, hrefOf, methodOf, signalOf, type Init, type Target } from './request-parts';
+import {
+  amend,
+  asRequest,
+  hrefOf,
+  methodOf,
+  signalOf,
+  type Init,
+  type Target,
+} from './request-parts';
 
 /** Node's way to ask a web stream what `errored` says of its own. */
 const WEB_STREAM_ERRORED = Symbol.for('nodejs.stream.errored');
@@ -38,8 +46,8 @@ export function hasSpentBody(request: Request | undefined, init: Init): boolean 
 }
 
 /** Whether the caller's upload stream broke by itself. A network error only cancels it. */
-export function hasBrokenBody(init: Init, error: unknown): boolean {
-  const body: unknown = init?.body;
+export function hasBrokenBody(target: Target, init: Init, error: unknown): boolean {
+  const body: unknown = init?.body ?? asRequest(target)?.body;
   if (!isObject(body)) return false;
   return body[WEB_STREAM_ERRORED] === true || !!findCause(error, (link) => link === body.errored);
 }

@@ -24,7 +24,7 @@ export function namesOurs(options: object): boolean {
 }
 
 export function ownProblems(options: object, rules: OwnRules): string[] {
-  const problems = [];
+  const problems: string[] = [];
   for (const key in options) {
     const value: unknown = options[key as keyof object];
     const rule = rules.get(key);

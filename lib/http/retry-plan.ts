@@ -36,8 +36,11 @@ export function retryOptions(
 ): FetchOptions {
   const next = { ...options, retry: retries - 1 };
   // ofetch has moved the query into the URL, and would now write the client's values over the call's.
-  if (client.query ?? client.params) {
-    next.query = { ...call?.params, ...call?.query, ...options.params, ...options.query };
+  const overridden = Object.entries({ ...call?.params, ...call?.query }).filter(
+    ([key]) => key in { ...client.params, ...client.query },
+  );
+  if (overridden.length > 0) {
+    next.query = { ...Object.fromEntries(overridden), ...options.params, ...options.query };
   }
   return next;
 }

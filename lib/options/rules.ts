@@ -1,5 +1,5 @@
 import { CircuitOptionsError } from '../errors/circuit-options-error';
-import { isObject } from '../errors/find-cause';
+import { isObject, type ErrorLike } from '../errors/find-cause';
 
 /** A test of a value, and the words for what passes it. */
 export type Rule = readonly [accepts: (value: unknown) => boolean, allowed: string];
@@ -73,8 +73,9 @@ export function problemsWith(label: string, value: unknown, [accepts, allowed]: 
 
 /** Every problem of an options object. A key set to `undefined` counts as not given. */
 export function problemsIn(options: unknown, rules: Rules): string[] {
-  const problems = problemsWith('options', options, OBJECT);
-  if (problems.length > 0 || !isObject(options)) return problems;
+  if (!isObject(options) || Array.isArray(options)) return problemsWith('options', options, OBJECT);
+  const problems =
+    Object.getPrototypeOf(options) === Object.prototype ? [] : inherited(options, rules);
   for (const key of Object.keys(options)) {
     const value = options[key];
     if (value === undefined) continue;
@@ -87,6 +88,13 @@ export function problemsIn(options: unknown, rules: Rules): string[] {
     }
   }
   return problems;
+}
+
+/** Layers are copied key by key, which would lose a class's getters and methods. */
+function inherited(options: ErrorLike, rules: Rules): string[] {
+  return Object.keys(rules)
+    .filter((key) => !Object.hasOwn(options, key) && options[key] !== undefined)
+    .map((key) => `${key} must be an own property, got an inherited one`);
 }
 
 /** @throws CircuitOptionsError if there are any. */

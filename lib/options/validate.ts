@@ -57,13 +57,22 @@ export function validate(options: unknown): string[] {
 
 /** `validate` under the rules of one place, for the circuits of `host` if they have one already. */
 export function layerProblems(options: unknown, rules: Rules, host?: CircuitHost): string[] {
-  const problems = problemsIn(options, rules);
-  const { stateProvider, name } = (options ?? {}) as LayerOptions & { name?: unknown };
-  if (!stateProvider || !rules.stateProvider?.[0](stateProvider)) return problems;
+  const name = (options as CircuitOptions | undefined)?.name;
+  return [...problemsIn(options, rules), ...providerProblems(options, host, name)];
+}
+
+/** What stops the `stateProvider` of `options` from serving the circuit of that name in `host`. */
+export function providerProblems(
+  options: unknown,
+  host: CircuitHost | undefined,
+  name: unknown,
+): string[] {
+  const provider = (options as LayerOptions | undefined)?.stateProvider;
+  if (!provider || !CIRCUIT_RULES.stateProvider[0](provider)) return [];
   if (host && typeof name !== 'string') {
-    problems.push('stateProvider serves one circuit, so it must come with a string name');
-  } else if (!stateProvider.canServe(host, name)) {
-    problems.push('stateProvider must serve one circuit, got one that already serves another');
+    return ['stateProvider serves one circuit, so it must come with a string name'];
   }
-  return problems;
+  return provider.canServe(host, name)
+    ? []
+    : ['stateProvider must serve one circuit, got one that already serves another'];
 }

@@ -15,7 +15,7 @@ import {
   wholeNumber,
 } from '../options/rules';
 import { overlay, Settings } from '../options/settings';
-import { CIRCUIT_RULES, CLOCK, layerProblems } from '../options/validate';
+import { CIRCUIT_RULES, CLOCK, providerProblems } from '../options/validate';
 import { checkSnapshot } from './check-snapshot';
 import { CircuitStore } from './circuit-store';
 import {
@@ -54,7 +54,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
   /** @throws CircuitOptionsError with every problem of `options`. */
   constructor(options: RegistryOptions = {}) {
     const { circuit = {}, clock, maxCircuits = 10_000 } = { ...options };
-    rejectProblems([...problemsIn(options, RULES), ...layerProblems(circuit, SHARED_RULES)]);
+    rejectProblems([...problemsIn(options, RULES), ...problemsIn(circuit, SHARED_RULES)]);
     this.#foundation = new Settings({ clock });
     this.store = new CircuitStore(this.#foundation.with(circuit), maxCircuits);
   }
@@ -75,8 +75,10 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
 
     rejectProblems(problemsWith('name', name, NAME));
     if (options !== undefined) {
-      const named = options.stateProvider ? { name, ...options } : options;
-      rejectProblems(layerProblems(named, { ...CIRCUIT_RULES, name: oneOf(name) }, store));
+      rejectProblems([
+        ...problemsIn(options, { ...CIRCUIT_RULES, name: oneOf(name) }),
+        ...providerProblems(options, store, name),
+      ]);
       options.stateProvider?.serve(store, name);
     }
     const { circuit, machine } = store.obtain(name, true);
@@ -86,7 +88,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
 
   /** Replaces the registry's layer of options, for the circuits it holds and those to come. */
   configure(options: SharedCircuitOptions): void {
-    rejectProblems(layerProblems(options, SHARED_RULES));
+    rejectProblems(problemsIn(options, SHARED_RULES));
     this.store.settings = this.#foundation.with(options);
     for (const machine of this.store.machines()) machine.setup.rebase();
   }
@@ -135,7 +137,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
     checkSnapshot(snapshot);
     for (const stored of snapshot.circuits) {
       const { machine } = this.store.obtain(stored.name, stored.kept);
-      this.store.settings.named.manualControl?.attach(machine);
+      machine.setup.attachControl();
       restoreCircuit(machine, stored);
     }
   }

@@ -55,6 +55,7 @@ export function resetCircuit(machine: StateMachine): void {
   replace(machine, { state: 'closed' }, () => {
     machine.totals = emptyTotals();
     machine.evidence.clear();
+    machine.setup.dropClaims();
   });
 }
 
