@@ -53,6 +53,15 @@ describe('retries', () => {
     );
   });
 
+  it("keep the query of a URL that a hook rewrote, over the call's", async () => {
+    const { client, url } = await httpRig(inTurn(503, echo), { query: { lang: 'en' } });
+    const sent = await client.fetch(url, {
+      query: { token: 'stale' },
+      onResponseError: (context) => void (context.request = `${url}/?token=fresh`),
+    });
+    expect(sent.url).toBe('/?token=fresh&lang=en');
+  });
+
   it.each([
     ['with a body', { method: 'POST', body: 'pay' }],
     ['without one', { method: 'POST' }],
