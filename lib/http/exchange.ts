@@ -5,14 +5,10 @@ import { CallSignal } from '../support/call-signal';
 import type { Transport } from './http-types';
 import { hasBrokenBody, hasSpentBody, isMalformed, isTypeError } from './malformed-request';
 import { amend, asRequest, signalOf, type Init, type Target } from './request-parts';
+import { onStreamEnd } from './stream-end';
 
 /** ofetch's words, for code that looks for them. */
 const TIMED_OUT = '[TimeoutError]: The operation was aborted due to timeout';
-
-/** Nothing says when another's stream has ended, so its signal is followed until it is collected. */
-const streams = new FinalizationRegistry<Exchange>((exchange) => {
-  exchange.end();
-});
 
 /** One request on the wire, with its own deadline and its own signal. */
 export class Exchange {
@@ -74,7 +70,7 @@ export class Exchange {
     if (!this.#own) return;
     const stream = this.signal && (!parsed || response._data === response.body) && response.body;
     this.#own.clearDeadline();
-    if (stream) streams.register(stream, this);
+    if (stream) onStreamEnd(stream, this.end.bind(this));
     else this.end();
   }
 

@@ -1,5 +1,5 @@
 import type { ResilientFetchClient } from 'ofetch-breaker';
-import { freezeTimers, httpRig } from '../support/http-rig';
+import { freezeTimers, httpRig, listenersOn } from '../support/http-rig';
 import { rejection } from '../support/rejection';
 import { echo, stall } from '../support/replies';
 
@@ -43,6 +43,26 @@ describe.each<[string, Open]>([
       expect(await rejection(reading)).toMatchObject({ name: 'AbortError' });
       await server.hungUp(1);
       expect(counts()).toEqual({ success: 1 });
+    },
+  );
+
+  it.each(['cancelled', 'read to its end', 'broken off'])(
+    'leaves no listener once it is %s',
+    async (end) => {
+      const { client, url, server } = await httpRig(events);
+      const { signal } = new AbortController();
+      const body = await open(client, url, signal);
+      expect(listenersOn(signal)).toBe(1);
+
+      if (end === 'cancelled') await body?.cancel();
+      else {
+        const reading = Promise.allSettled([new Response(body).text()]);
+        await server.answer(1, ({ socket }, response) =>
+          end === 'broken off' ? socket.destroy() : response.end(),
+        );
+        await reading;
+      }
+      expect(listenersOn(signal)).toBe(0);
     },
   );
 
