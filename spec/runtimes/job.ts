@@ -87,7 +87,7 @@ const EVERYWHERE: Checks = {
 
   async 'times out each attempt, and counts one failure'({ main }) {
     let sent = 0;
-    const { client, counted } = setUp({ fetch: (...args) => (sent++, fetch(...args)) });
+    const { client, counted } = setUp({ fetch: (url, init) => (sent++, fetch(url, init)) });
     const call = client.fetch(`${main}/silence`, { timeout: 50, retry: 2 });
     same(((await rejects(call, FetchError)).cause as Error).name, 'TimeoutError');
     same([sent, counted(main)], [3, { failure: 1 }]);
