@@ -25,7 +25,8 @@ export interface FleetAddress {
 /** The answer to an operation. Records are still text. */
 export interface Answer {
   record?: string;
-  discarded?: string;
+  /** Redis found a record that it could not read. */
+  discarded?: true;
   reports: Report[];
 }
 

@@ -9,6 +9,12 @@ import type { Report } from './fleet-record';
 /** Single failures are everyday noise, and would cost a healthy fleet traffic. */
 export const MIN_STREAK = 2;
 const REPORT_INTERVAL = 100;
+/**
+ * A process leaves out reports from before it joined, which may be its own from before a crash. An open
+ * circuit has no further failure to report, so it shows that it lives by repeating its trip.
+ */
+const TRIP_REPEATS = 10;
+const REPEAT_INTERVAL = 1000;
 
 /** Pools one circuit's failures with those of other processes, and opens the fleet when they suffice. */
 export class EvidenceReporter {
@@ -27,28 +33,18 @@ export class EvidenceReporter {
   /** Reports at once, or when the interval since the last report is over. */
   reportSoon(): void {
     const wait = this.#sentAt + REPORT_INTERVAL - monotonicClock.now();
-    if (wait <= 0) void this.report();
-    else this.#timer ??= setTimeout(() => void this.report(), wait);
+    if (wait <= 0) void this.#report();
+    else this.#timer ??= setTimeout(() => void this.#report(), wait);
   }
 
-  async report(): Promise<void> {
-    this.hush();
+  /** Reports at once, and again while the break runs here alone. */
+  reportTrip(repeats = TRIP_REPEATS): Promise<void> {
     const machine = this.#machine;
-    const { name, phase, evidence } = machine;
-    const { streak, window } = evidence;
-    const report = { streak, calls: window.calls, tripped: phase.state !== 'closed' };
-    this.#stands = true;
-    this.#sentAt = monotonicClock.now();
-    const result = await this.#link.send(name, { type: 'report', report });
-
-    const settings = machine.setup.latest;
-    if (!result || !this.#isStillTrue() || !showsOutage(result.reports, settings)) return;
-    const ms =
-      machine.phase.state === 'open'
-        ? machine.retryAfter(settings)
-        : chooseBreak(machine, settings, { name }, 0);
-    const revision = result.record?.revision ?? 0;
-    await this.#link.send(name, { type: 'open', revision, ms: Math.ceil(ms) });
+    const reporting = this.#report();
+    if (repeats > 0 && machine.retryAfter(machine.setup.latest) > REPEAT_INTERVAL) {
+      this.#timer = setTimeout(() => void this.reportTrip(repeats - 1), REPEAT_INTERVAL);
+    }
+    return reporting;
   }
 
   withdraw(): void {
@@ -62,6 +58,30 @@ export class EvidenceReporter {
   hush(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
+  }
+
+  async #report(): Promise<void> {
+    this.hush();
+    const machine = this.#machine;
+    const { name, phase, evidence } = machine;
+    const { streak, window } = evidence;
+    const report = { streak, calls: window.calls, tripped: phase.state !== 'closed' };
+    this.#stands = true;
+    this.#sentAt = monotonicClock.now();
+    const result = await this.#link.send(name, {
+      type: 'report',
+      report,
+      joinedAt: this.#link.joinedAt,
+    });
+
+    const settings = machine.setup.latest;
+    if (!result || !this.#isStillTrue() || !showsOutage(result.reports, settings)) return;
+    const ms =
+      machine.phase.state === 'open'
+        ? machine.retryAfter(settings)
+        : chooseBreak(machine, settings, { name }, 0);
+    const revision = result.record?.revision ?? 0;
+    await this.#link.send(name, { type: 'open', revision, ms: Math.ceil(ms) });
   }
 
   #isStillTrue(): boolean {

@@ -1,3 +1,4 @@
+import { monotonicClock } from '../circuit/clock';
 import { delay } from '../support/delay';
 import { ANSWER_TIMEOUT, Connection, type FleetAddress } from './connection';
 import type { FleetRecord, Report } from './fleet-record';
@@ -34,6 +35,7 @@ export class FleetLink {
   readonly #stopped = new AbortController();
   readonly #sending = new Set<Promise<unknown>>();
   readonly #skipped = new Set<string>();
+  readonly #startedAt = monotonicClock.now();
   #connection: Connection | undefined;
   #mirror: Mirror | undefined;
   #isInTrouble = false;
@@ -44,12 +46,13 @@ export class FleetLink {
     this.#listener = listener;
   }
 
-  get isJoined(): boolean {
-    return this.#mirror !== undefined && this.#connection?.ended.aborted === false;
+  /** When this process started in the fleet, in Redis's time. */
+  get joinedAt(): number {
+    return this.clock.at(this.#startedAt);
   }
 
   record(name: string): FleetRecord | undefined {
-    return this.isJoined ? this.#mirror?.get(name) : undefined;
+    return this.#connection?.ended.aborted ? undefined : this.#mirror?.get(name);
   }
 
   /** Connects, and again after each fault, until `stop`. */
@@ -70,14 +73,7 @@ export class FleetLink {
   send(name: string, operation: Operation): Promise<Result | undefined> {
     const mirror = this.#mirror;
     if (!mirror || !this.#connection) return Promise.resolve(undefined);
-    const sending = this.#connection.operate(name, operation).then(
-      ({ record, discarded, reports }) => {
-        if (discarded !== undefined)
-          this.#skip(new Error('Skipped a malformed fleet record'), name);
-        return { record: record === undefined ? undefined : mirror.read(name, record), reports };
-      },
-      () => undefined,
-    );
+    const sending = this.#operate(this.#connection, mirror, name, operation).catch(() => undefined);
     this.#sending.add(sending);
     return sending.finally(() => this.#sending.delete(sending));
   }
@@ -87,6 +83,21 @@ export class FleetLink {
     await Promise.all(this.#sending);
     this.#stopped.abort();
     this.#connection?.end();
+  }
+
+  async #operate(
+    connection: Connection,
+    mirror: Mirror,
+    name: string,
+    operation: Operation,
+  ): Promise<Result> {
+    const { record: text, discarded, reports } = await connection.operate(name, operation);
+    if (discarded) this.#skip(new Error('Skipped a malformed fleet record'), name);
+    const record = mirror.read(name, text);
+    if (record || text === undefined || operation.unreadable !== undefined)
+      return { record, reports };
+    // Redis does not check a record's shape, and has just gone by one that is wrong.
+    return this.#operate(connection, mirror, name, { ...operation, unreadable: text });
   }
 
   #mirrorOver(connection: Connection): Promise<never> {

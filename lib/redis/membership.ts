@@ -47,13 +47,17 @@ export class Membership {
 
   async leave(): Promise<void> {
     // A script that starts, isolates and stops must get its command through.
-    if (this.#commands.hasPending) await this.joined(ANSWER_TIMEOUT);
+    if (this.#commands.pending.size > 0) await this.joined(ANSWER_TIMEOUT);
     this.#hasJoined.abort();
     this.#isMember = false;
     this.#unobserve();
     for (const machine of this.#circuits.keys()) this.#drop(machine);
     await this.#link.stop();
     await this.#running;
+    for (const [name, { state }] of this.#commands.pending) {
+      const message = `The fleet stopped before Redis confirmed that the circuit is ${state}`;
+      this.#store.events.report({ name }, new Error(message));
+    }
   }
 
   #observer(): CircuitObserver {

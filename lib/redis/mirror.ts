@@ -28,9 +28,10 @@ export class Mirror {
   readonly #listener: MirrorListener;
   readonly #records = new Map<string, FleetRecord>();
   #version = NO_VERSION;
-  /** Messages that cannot be placed in order until the next refresh. */
-  #unplaced: Message[] = [];
+  /** Messages that come during a refresh, and are placed in order after it. */
+  #early: Message[] = [];
   #isRefreshing = true;
+  #isInDoubt = false;
   /** Aborted to bring the next heartbeat forward. */
   #rest = new AbortController();
 
@@ -64,8 +65,12 @@ export class Mirror {
     }
   }
 
-  /** Takes in a record's text from an answer. */
-  read(name: string, text: string): FleetRecord | undefined {
+  /** Takes in a record's text from an answer, or its absence. */
+  read(name: string, text: string | undefined): FleetRecord | undefined {
+    if (text === undefined) {
+      if (this.#records.has(name)) this.#doubt();
+      return undefined;
+    }
     const record = this.#parse(name, text);
     if (record) this.#accept(record);
     return record;
@@ -79,16 +84,22 @@ export class Mirror {
 
   #place(message: Message): void {
     const { history, changes } = message.version;
-    const ahead = history === this.#version.history ? changes - this.#version.changes : NaN;
-    if (this.#isRefreshing || !(ahead <= 1)) {
-      // A gap, a flush, or a fleet in another database: channels are common to the whole server.
-      this.#unplaced.push(message);
-      if (!this.#isRefreshing) this.#rest.abort();
-    } else if (ahead === 1) {
+    const ahead = changes - this.#version.changes;
+    if (this.#isRefreshing) this.#early.push(message);
+    // A flush, or a fleet in another database: channels are common to the whole server.
+    else if (history !== this.#version.history) this.#rest.abort();
+    else if (ahead > 1) this.#doubt();
+    else if (ahead === 1) {
       this.#version = message.version;
       this.#clock.set(message.now);
       this.#accept(message.record);
     }
+  }
+
+  /** Has everything read afresh, at once. */
+  #doubt(): void {
+    this.#isInDoubt = true;
+    this.#rest.abort();
   }
 
   #accept(record: FleetRecord): void {
@@ -98,17 +109,17 @@ export class Mirror {
   }
 
   async #isOutOfStep(): Promise<boolean> {
+    if (this.#isInDoubt) return true;
     const before = this.#version;
-    const hadGap = this.#unplaced.some(({ version }) => version.history === before.history);
-    this.#unplaced = [];
     const stored = await this.#connection.version();
-    if (hadGap || stored.history !== before.history || stored.changes < before.changes) return true;
+    if (stored.history !== before.history || stored.changes < before.changes) return true;
     if (stored.changes > this.#version.changes) await delay(MESSAGE_LAG, this.#connection.ended);
     return stored.changes > this.#version.changes;
   }
 
   async #refresh(): Promise<void> {
     this.#isRefreshing = true;
+    this.#isInDoubt = false;
     const known = new Map(this.#records);
     const { version, records } = await this.#connection.readAll();
     this.#dropExpired(known);
@@ -120,7 +131,7 @@ export class Mirror {
     this.#version = version;
     for (const [name, text] of records) this.read(name, text);
     this.#isRefreshing = false;
-    for (const message of this.#unplaced.splice(0)) this.#place(message);
+    for (const message of this.#early.splice(0)) this.#place(message);
     await this.#listener.refreshed(lost);
   }
 

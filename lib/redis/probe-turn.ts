@@ -2,7 +2,7 @@ import { monotonicClock } from '../circuit/clock';
 import type { StateMachine } from '../circuit/state-machine';
 import type { FleetLink } from './fleet-link';
 import type { Outage } from './fleet-record';
-import type { Fence } from './scripts';
+import type { Fence, Operation } from './scripts';
 
 /** How long a lease waits for its process's next call. */
 const UNUSED_LEASE = 1500;
@@ -37,11 +37,9 @@ export class ProbeTurn {
   }
 
   /** A new break has begun, and ends in `ms`. */
-  beginBreak({ since, failedProbes }: Outage, ms: number): void {
-    const failed = this.#failedIn;
-    const handicap =
-      failed?.since === since && HANDICAPS.at(failedProbes - failed.failedProbes - 1);
-    this.#notBefore = this.#machine.now() + ms + (handicap || 0);
+  beginBreak(outage: Outage, ms: number): void {
+    const handicap = HANDICAPS[this.#breaksSinceFailure(outage) - 1] ?? 0;
+    this.#notBefore = this.#machine.now() + ms + handicap;
     this.forget();
   }
 
@@ -65,10 +63,7 @@ export class ProbeTurn {
   /** The probe failed, and the circuit chose a break of `ms`. If it was the fleet's probe, so is the break. */
   fail(ms: number): void {
     const held = this.#held;
-    if (!held) return;
-    this.#failedIn = held;
-    this.forget();
-    void this.#link.send(this.#machine.name, { ...fence(held), type: 'reopen', ms: Math.ceil(ms) });
+    if (held) this.#giveUp(held, { ...fence(held), type: 'reopen', ms: Math.ceil(ms) });
   }
 
   /** The probe passed, and `successThreshold` asks for another. */
@@ -120,8 +115,27 @@ export class ProbeTurn {
 
   /** A process whose probes hang is as sick as one whose probes fail. */
   #timeOut(): void {
-    this.release();
+    const held = this.#held;
+    if (held) this.#giveUp(held, { ...fence(held), type: 'release' });
     this.#notBefore = this.#machine.now() + HANDICAPS[0];
+  }
+
+  /**
+   * After two failed turns running, despite the handicap, the outage rests on this process's word alone:
+   * the others call too seldom to use a lease. It lapses, so that they probe for themselves.
+   */
+  #giveUp(held: Fence, operation: Operation): void {
+    const isSoleProber = this.#breaksSinceFailure(held) <= 1;
+    this.#failedIn = held;
+    this.forget();
+    void this.#link.send(
+      this.#machine.name,
+      isSoleProber ? { ...fence(held), type: 'lapse' } : operation,
+    );
+  }
+
+  #breaksSinceFailure({ since, failedProbes }: Fence): number {
+    return this.#failedIn?.since === since ? failedProbes - this.#failedIn.failedProbes : Infinity;
   }
 
   #stopRenewing(): void {

@@ -7,11 +7,18 @@ export interface Fence {
 }
 
 /** What a process can ask of one circuit's record. Redis keeps order; it judges no evidence. */
-export type Operation =
-  | { type: 'report'; report?: Report }
+export type Operation = Change & {
+  /** A malformed record's text. If Redis still holds that, it counts as no record. */
+  unreadable?: string;
+};
+
+type Change =
+  /** Replaces or withdraws the sender's report, and drops all from before it `joinedAt`. */
+  | { type: 'report'; report?: Report; joinedAt?: number }
+  /** Only if the record is still at `revision`. */
   | { type: 'open'; revision: number; ms: number }
   | ({ type: 'claim'; ms: number; probing: boolean } & Fence)
-  | ({ type: 'release' } & Fence)
+  | ({ type: 'release' | 'lapse' } & Fence)
   | ({ type: 'reopen'; ms: number } & Fence)
   | { type: 'finish'; since: number; by: Ending['by'] }
   /** With `after`, it is being given now. Without, it stands only if nothing newer than `at` does. */
@@ -56,6 +63,8 @@ local function keep(key, expiresAt)
   if expiresAt then redis.call('PEXPIREAT', key, expiresAt) else redis.call('PERSIST', key) end
 end
 
+-- The time of a change: after the one before, even within a millisecond or on a clock set back.
+local function stamp(record) return math.max(now, record.revision + 1) end
 local function isIsolated(record) return record.command and record.command.state == 'isolated' end
 local function isFenced(outage)
   return outage and outage.since == op.since and outage.failedProbes == op.failedProbes
@@ -75,9 +84,9 @@ local operations = {}
 function operations.report(record, outage)
   if outage or isIsolated(record) then return end
   local stored, reports, count = load(KEYS[4]), {}, 0
-  if stored and stored.v ~= ${FORMAT} then return end
-  for id, report in pairs(stored and type(stored.by) == 'table' and stored.by or {}) do
-    if id ~= member and type(report) == 'table' and (tonumber(report.at) or 0) + ${REPORT_LIFE} > now then
+  local oldest = math.max(now - ${REPORT_LIFE}, op.joinedAt or 0)
+  for id, report in pairs(stored and stored.v == ${FORMAT} and type(stored.by) == 'table' and stored.by or {}) do
+    if id ~= member and type(report) == 'table' and (tonumber(report.at) or 0) > oldest then
       reports[id], count = report, count + 1
     end
   end
@@ -95,7 +104,7 @@ end
 function operations.open(record, outage)
   if outage or isIsolated(record) or record.revision ~= op.revision then return end
   record.ending = nil
-  return beginBreak(record, math.max(now, record.revision + 1), 0)
+  return beginBreak(record, stamp(record), 0)
 end
 function operations.claim(record, outage)
   if not mayProbe(outage) then return end
@@ -111,15 +120,20 @@ end
 function operations.reopen(record, outage)
   return mayProbe(outage) and beginBreak(record, outage.since, outage.failedProbes + 1)
 end
+function operations.lapse(record, outage)
+  if not mayProbe(outage) then return end
+  record.outage = nil
+  return true
+end
 function operations.finish(record, outage)
   if not outage or outage.since ~= op.since then return end
-  record.outage, record.ending = nil, { at = now, by = op.by }
+  record.outage, record.ending = nil, { at = stamp(record), by = op.by }
   return true
 end
 function operations.command(record, outage)
   local latest = record.command and record.command.at or 0
   if record.command and record.command.id == op.id then return end
-  local at = op.after and math.max(now, latest + 1, op.after + 1) or op.at
+  local at = op.after and math.max(stamp(record), latest + 1, op.after + 1) or op.at
   if at <= latest then return end
   record.command, record.ending = { id = op.id, state = op.state, at = at }, nil
   if op.after or op.state == 'isolated' or outage and outage.since < at then record.outage = nil end
@@ -129,7 +143,7 @@ end
 local function apply(record)
   if record.outage and record.outage.lapsesAt <= now then record.outage = nil end
   if not operations[op.type](record, record.outage) then return nil end
-  record.name, record.revision = name, math.max(now, record.revision + 1)
+  record.name, record.revision = name, math.max(stamp(record), record.command and record.command.at or 0)
   record.expiresAt = not isIsolated(record) and math.max(
     now + 1000,
     record.command and record.command.at + ${CLOSE_LIFE} or 0,
@@ -143,9 +157,9 @@ local record, text = load(KEYS[3])
 if text then reply.record = type(text) == 'string' and text or '' end
 if record and record.v ~= ${FORMAT} then return cjson.encode(reply) end
 local ok, changed = false, nil
-if record then ok, changed = pcall(apply, record) end
+if record and text ~= op.unreadable then ok, changed = pcall(apply, record) end
 if not ok then
-  reply.discarded, reply.record = reply.record, nil
+  reply.discarded, reply.record = reply.record and true, nil
   changed = apply({ v = ${FORMAT}, revision = 0 })
 end
 if not changed then return cjson.encode(reply) end
@@ -156,7 +170,9 @@ keep(KEYS[3], changed.expiresAt)
 redis.call('DEL', KEYS[4])
 
 local version = load(KEYS[1])
-if not version or type(version.changes) ~= 'number' or type(version.history) ~= 'string' then
+local isSound = version and version.v == ${FORMAT} and type(version.history) == 'string' and version.history ~= ''
+  and type(version.changes) == 'number' and string.match(version.changes, '^%d+$')
+if not isSound then
   version = { v = ${FORMAT}, history = ARGV[6], changes = 0 }
 end
 version.changes = version.changes + 1

@@ -7,6 +7,8 @@ import { CLOSE_LIFE } from './scripts';
 interface Pending extends Omit<Command, 'at'> {
   /** On the monotonic clock: Redis's may not be known yet. */
   givenAt: number;
+  /** The time of the newest command that was known here, and which this one therefore follows. */
+  after: number;
 }
 
 /** Puts every `isolate()` and `close()` of the fleet in one order, and remembers the newest for Redis. */
@@ -23,8 +25,9 @@ export class SharedCommands {
     this.#settled = settled;
   }
 
-  get hasPending(): boolean {
-    return this.#pending.size > 0;
+  /** The commands given here that Redis has not confirmed, by circuit. */
+  get pending(): ReadonlyMap<string, Pending> {
+    return this.#pending;
   }
 
   /** Until then the command stands here, whatever is heard: Redis may yet put it last. */
@@ -38,9 +41,10 @@ export class SharedCommands {
 
   /** Shares a command that was given here, and returns its id. */
   give(name: string, state: Command['state']): string {
-    const pending = { id: crypto.randomUUID(), state, givenAt: monotonicClock.now() };
+    const after = this.#newest.get(name)?.at ?? 0;
+    const pending = { id: crypto.randomUUID(), state, givenAt: monotonicClock.now(), after };
     this.#pending.set(name, pending);
-    void this.#send(name, pending, this.#newest.get(name)?.at ?? 0);
+    void this.#send(name, pending, after);
     return pending.id;
   }
 
@@ -63,7 +67,7 @@ export class SharedCommands {
 
   async #send(name: string, pending: Pending, after: number | undefined): Promise<void> {
     const { id, state, givenAt } = pending;
-    const at = this.#link.clock.at(givenAt);
+    const at = Math.max(this.#link.clock.at(givenAt), pending.after + 1);
     const result = await this.#link.send(name, { type: 'command', id, state, at, after });
     if (!result || this.#pending.get(name) !== pending) return;
     this.#pending.delete(name);
