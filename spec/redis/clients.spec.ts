@@ -1,0 +1,171 @@
+import { Redis } from 'ioredis';
+import { CircuitBreakerRegistry, CircuitOptionsError } from 'ofetch-breaker';
+import { RedisFleet } from 'ofetch-breaker/redis';
+import { createClient } from 'redis';
+import {
+  errors,
+  key,
+  LONG,
+  ONE_CLIENT,
+  openFleet,
+  scenario,
+  states,
+  until,
+} from './support/scenario';
+
+async function connections(bed): Promise<number> {
+  return (await bed.redis.send('CLIENT', 'LIST')).trim().split('\n').length;
+}
+
+/** Two fleets on one server, which give a circuit of the same name opposite commands. */
+async function expectApart(bed, options, otherOptions) {
+  const ours = await bed.members(2, options);
+  const theirs = await bed.members(2, otherOptions);
+  theirs[0].close();
+  ours[0].isolate();
+  for (const fleet of [ours, theirs]) await bed.quiesce(fleet);
+  expect(await states([...ours, ...theirs])).toEqual(['isolated', 'isolated', 'closed', 'closed']);
+  expect([...ours, ...theirs].flatMap(errors)).toEqual([]);
+}
+
+describe('new RedisFleet()', () => {
+  const registry = new CircuitBreakerRegistry();
+
+  it('takes either client, and sends nothing before start()', () => {
+    const [ioredis, nodeRedis] = [new Redis({ lazyConnect: true }), createClient()];
+    new RedisFleet(registry, { client: ioredis });
+    new RedisFleet(registry, { client: nodeRedis, prefix: 'shop' });
+    expect([ioredis.status, nodeRedis.isOpen]).toEqual(['wait', false]);
+  });
+
+  it('names every problem of its arguments', () => {
+    const make = () =>
+      new RedisFleet({} as never, { client: 'redis://', prefix: '', ttl: 1 } as never);
+    expect(make).toThrow(CircuitOptionsError);
+    expect(make).toThrow(/registry must.*client must.*prefix must.*"ttl" is not/s);
+    expect(() => new RedisFleet(registry, undefined as never)).toThrow(CircuitOptionsError);
+  });
+});
+
+describe('the client', () => {
+  scenario(
+    'may be a cluster',
+    async (bed) => {
+      const members = await bed.processes(3, { circuit: { breakDuration: 500 } });
+      await openFleet(bed, members);
+      bed.origin.answer = () => 200;
+      await until(async () => (await members[2].call()) === 'ok');
+      await bed.reach(members, 'closed');
+
+      await members[0].isolate();
+      members.push(...(await bed.processes(1)));
+      await bed.reach(members, 'isolated');
+      expect(members.flatMap(errors)).toEqual([]);
+      expect(await Promise.all(members.map((member) => member.leave()))).toEqual([0, 0, 0, 0]);
+    },
+    ['ioredis cluster', 'node-redis cluster'],
+  );
+
+  scenario(
+    'may be of the other package than the rest of the fleet',
+    async (bed) => {
+      const circuit = { breakDuration: LONG };
+      const members = await bed.members(1, { circuit, kind: 'node-redis' });
+      members.push(...(await bed.members(2, { circuit })));
+      await openFleet(bed, members);
+      expect(await members[2].call()).toBe('refused');
+    },
+    ONE_CLIENT,
+  );
+
+  scenario(
+    'may have lazyConnect',
+    async (bed) => {
+      const members = await bed.members(2, { clientOptions: { lazyConnect: true } });
+      members[0].isolate();
+      await bed.reach(members, 'isolated');
+      expect(members.flatMap(errors)).toEqual([]);
+    },
+    ['ioredis'],
+  );
+
+  scenario(
+    'may have a keyPrefix, which sets its fleet apart',
+    async (bed) => {
+      await expectApart(bed, { clientOptions: { keyPrefix: 'shop:' } }, {});
+      expect(await bed.redis.send('EXISTS', `shop:${key(`circuit:${bed.origin.url}`)}`)).toBe(1);
+    },
+    ['ioredis'],
+  );
+
+  scenario('may use another database, which sets its fleet apart', async (bed) => {
+    await expectApart(bed, { clientOptions: { db: 1, database: 1 } }, {});
+  });
+
+  scenario(
+    'may serve fleets with different prefixes',
+    async (bed) => {
+      await expectApart(bed, { prefix: 'shop' }, { prefix: 'blog' });
+      const keys: string[] = await bed.redis.send('KEYS', '*');
+      expect(new Set(keys.map((it) => it.split(':')[0]))).toEqual(new Set(['shop', 'blog']));
+    },
+    ONE_CLIENT,
+  );
+});
+
+describe('stop()', () => {
+  scenario('closes the connection that the fleet opened, and no other', async (bed) => {
+    const [member] = await bed.members(1);
+    await member.fleet.start();
+    expect(await connections(bed)).toBe(3);
+
+    await Promise.all([member.fleet.stop(), member.fleet.stop()]);
+    await until(async () => (await connections(bed)) === 2);
+    expect(await member.client.ping()).toBe('PONG');
+    expect(errors(member)).toEqual([]);
+  });
+
+  scenario('leaves no connection behind, at whatever point of joining it comes', async (bed) => {
+    const [member] = await bed.members(1);
+    for (let turns = 0; turns < 30; turns++) {
+      await member.fleet.stop();
+      void member.fleet.start();
+      for (let turn = 0; turn < turns; turn++) await new Promise(setImmediate);
+    }
+    await member.fleet.stop();
+    await until(async () => (await connections(bed)) === 2);
+    expect(errors(member)).toEqual([]);
+  });
+
+  scenario(
+    'makes circuits local, until start() joins again',
+    async (bed) => {
+      const members = await bed.members(3);
+      const [left, ...rest] = members;
+      await left.fleet.stop();
+      left.isolate('mine');
+      rest[0].isolate('theirs');
+      await bed.quiesce(rest);
+      expect(left.snapshot('theirs').state).toBe('closed');
+
+      await left.join();
+      await bed.quiesce(members);
+      expect(left.snapshot('theirs').state).toBe('isolated');
+      expect(await states(members, 'mine')).toEqual(['isolated', 'closed', 'closed']);
+    },
+    ONE_CLIENT,
+  );
+
+  scenario('lets a process exit from the middle of an outage', async (bed) => {
+    const members = await bed.processes(2, { circuit: { breakDuration: LONG } });
+    await openFleet(bed, members);
+    expect(await Promise.all(members.map((member) => member.leave()))).toEqual([0, 0]);
+  });
+
+  scenario('lets a process exit while Redis is frozen', async (bed) => {
+    const [member] = await bed.processes(1);
+    bed.redis.freeze();
+    await member.isolate();
+    expect(await member.leave()).toBe(0);
+  });
+});

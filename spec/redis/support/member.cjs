@@ -1,0 +1,110 @@
+const { setImmediate: nextTurn } = require('node:timers/promises');
+const {
+  BrokenCircuitError,
+  CircuitBreakerRegistry,
+  CircuitBroken,
+  ResilientFetchClient,
+} = require('ofetch-breaker');
+const { RedisFleet } = require('ofetch-breaker/redis');
+const { openClient } = require('./clients.cjs');
+const { machineTime, until } = require('./until.cjs');
+
+/** One instance of a service: a registry in a fleet, and three ways to call the same origin. */
+class Member {
+  /** What the registry has announced, as `{ type, name, at, manual?, message? }`. */
+  events = [];
+  #origin;
+  #ways;
+  #closeClient;
+  #timer;
+
+  constructor({ id, origin, port, kind, clientOptions, prefix, circuit, clock }, onEvent) {
+    const registry = new CircuitBreakerRegistry({ circuit, clock });
+    const { client, close } = openClient(kind, port, clientOptions);
+    this.id = id;
+    this.registry = registry;
+    this.client = client;
+    this.fleet = new RedisFleet(registry, { client, prefix });
+    this.#origin = origin;
+    this.#closeClient = close;
+    this.#ways = waysToCall(`${origin}/${id}`, registry);
+
+    for (const type of ['opened', 'halfOpened', 'closed', 'error']) {
+      registry.on(type, ({ context: { name }, manual, error }) => {
+        const event = { type, name, at: machineTime(), manual, message: error?.message };
+        this.events.push(event);
+        onEvent?.(event);
+      });
+    }
+  }
+
+  start() {
+    return this.fleet.start();
+  }
+
+  /** Starts, and waits for the fleet's state however slow the machine: `start()` is then immediate. */
+  async join() {
+    await this.start();
+    await until(() => Promise.race([this.start().then(() => true), nextTurn(false)]));
+  }
+
+  /** Makes one call, and says how it ended: `'ok'`, `'failed'` or `'refused'`. */
+  call(way = 'origin') {
+    return this.#ways[way]().then(
+      () => 'ok',
+      (error) => (error instanceof BrokenCircuitError ? 'refused' : 'failed'),
+    );
+  }
+
+  /** Calls every `ms`, the first time after `offset`, until `rest()`. */
+  callEvery(ms, offset = 0) {
+    this.rest();
+    this.#timer = setTimeout(() => {
+      this.#timer = setInterval(() => this.call(), ms);
+      this.call();
+    }, offset);
+  }
+
+  rest() {
+    clearInterval(this.#timer);
+  }
+
+  snapshot(name = this.#origin) {
+    return this.registry.circuit(name).snapshot();
+  }
+
+  isolate(name = this.#origin) {
+    this.registry.circuit(name).isolate();
+  }
+
+  close(name = this.#origin) {
+    this.registry.circuit(name).close();
+  }
+
+  async stop() {
+    this.rest();
+    await this.fleet.stop();
+    this.#closeClient();
+  }
+}
+
+function waysToCall(url, registry) {
+  const client = new ResilientFetchClient({ registry, retry: 0 });
+  const unguarded = () => client.fetch(url, { circuit: false });
+  class Rates {
+    quote() {
+      return unguarded();
+    }
+  }
+  const { prototype } = Rates;
+  const method = Object.getOwnPropertyDescriptor(prototype, 'quote');
+  const decorated = CircuitBroken({ registry })(prototype, 'quote', method);
+  Object.defineProperty(prototype, 'quote', decorated ?? method);
+  return {
+    origin: () => client.fetch(url),
+    method: () => new Rates().quote(),
+    plain: () => registry.circuit('db').execute(unguarded),
+  };
+}
+
+module.exports = { Member };

@@ -1,0 +1,104 @@
+const { spawn, spawnSync } = require('node:child_process');
+const { once } = require('node:events');
+const { mkdtempSync, rmSync } = require('node:fs');
+const { createServer } = require('node:net');
+const { tmpdir } = require('node:os');
+const { join } = require('node:path');
+const { Redis } = require('ioredis');
+const { HOST } = require('./clients.cjs');
+const { until } = require('./until.cjs');
+
+const SLOTS = 16_384;
+
+/** Whether `redis-server` is on the path. */
+const hasRedis = () => spawnSync('redis-server', ['--version']).status === 0;
+
+/** A real `redis-server` on a free loopback port, with a temporary folder of its own. */
+class RedisServer {
+  port = 0;
+  #dir = mkdtempSync(join(tmpdir(), 'fleet-redis-'));
+  #flags = [];
+  #child;
+  #admin;
+
+  static async start({ clustered = false } = {}) {
+    const server = new RedisServer();
+    const [port, busPort] = await freePorts(2);
+    server.port = port;
+    if (clustered) server.#flags = ['--cluster-enabled', 'yes', '--cluster-port', `${busPort}`];
+    await server.boot();
+    return server;
+  }
+
+  /** Joins clustered servers into a Redis Cluster, each with an equal share of the slots. */
+  static async formCluster(servers) {
+    const [first] = servers;
+    const edge = (index) => Math.floor((SLOTS * index) / servers.length);
+    for (const [index, server] of servers.entries()) {
+      await server.send('CLUSTER', 'ADDSLOTSRANGE', edge(index), edge(index + 1) - 1);
+      await server.send('CLUSTER', 'SET-CONFIG-EPOCH', index + 1);
+    }
+    for (const server of servers.slice(1)) {
+      await first.send('CLUSTER', 'MEET', HOST, server.port, server.#flags.at(-1));
+    }
+    for (const server of servers) {
+      await until(async () => (await server.send('CLUSTER', 'INFO')).includes('cluster_state:ok'));
+    }
+  }
+
+  /** Starts the process, again after `kill`: on the same port, and from the latest `SAVE` if any. */
+  async boot() {
+    const flags = ['--bind', HOST, '--port', `${this.port}`, '--save', '', ...this.#flags];
+    const child = spawn('redis-server', flags, { cwd: this.#dir, stdio: ['ignore', 'pipe', 2] });
+    this.#child = child;
+    await new Promise((resolve, reject) => {
+      let log = '';
+      child.stdout.on('data', (chunk) => {
+        if ((log += chunk).includes('Ready to accept connections')) resolve();
+      });
+      child.on('error', reject);
+      child.on('close', () => reject(new Error(`redis-server did not start:\n${log}`)));
+    });
+    this.#admin = new Redis(this.port, HOST);
+  }
+
+  /** Runs one command on a connection that is no part of any fleet. */
+  send(command, ...args) {
+    return this.#admin.call(command, ...args);
+  }
+
+  /** How often each command has run, those inside scripts included. */
+  async commandCounts() {
+    const stats = await this.send('INFO', 'commandstats');
+    const rows = [...stats.matchAll(/cmdstat_([^:]+):calls=(\d+)/g)];
+    return Object.fromEntries(rows.map(([, name, calls]) => [name, Number(calls)]));
+  }
+
+  freeze() {
+    this.#child.kill('SIGSTOP');
+  }
+
+  thaw() {
+    this.#child.kill('SIGCONT');
+  }
+
+  async kill() {
+    this.#admin?.disconnect();
+    if (this.#child.kill('SIGKILL')) await once(this.#child, 'exit');
+  }
+
+  async stop() {
+    await this.kill();
+    rmSync(this.#dir, { recursive: true, force: true });
+  }
+}
+
+async function freePorts(count) {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, HOST));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => server.address().port);
+  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  return ports;
+}
+
+module.exports = { RedisServer, hasRedis };

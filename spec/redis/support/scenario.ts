@@ -1,0 +1,73 @@
+import type { CircuitState } from 'ofetch-breaker';
+import { hasRedis } from './redis-server.cjs';
+import { eventsOf, Testbed } from './testbed.cjs';
+import { until } from './until.cjs';
+
+export { until };
+
+const CLIENTS = ['ioredis', 'node-redis'];
+/** For a rule that does not depend on the client. */
+export const ONE_CLIENT = ['ioredis'];
+/** A break that no spec outlasts. */
+export const LONG = 600_000;
+
+const canRun = hasRedis();
+if (!canRun) {
+  if (process.env.REQUIRE_REDIS) throw new Error('redis-server is not installed');
+  process.stderr.write('redis-server is not installed: skipping specs of the fleet\n');
+}
+
+/** A spec on a testbed of its own, once for each kind of client. Most of one is waiting, so they overlap. */
+export function scenario(name: string, run: (bed) => Promise<void>, kinds = CLIENTS) {
+  const spec = canRun ? it.concurrent : it.skip;
+  for (const kind of kinds) spec(`${name} (${kind})`, () => Testbed.run(kind, run), 60_000);
+}
+
+/** The state of a circuit, by default the origin's, for each member. */
+export function states(members, name?: string): Promise<CircuitState[]> {
+  return Promise.all(members.map(async (member) => (await member.snapshot(name)).state));
+}
+
+/** Makes `count` calls in turn, and says how each ended. */
+export async function calls(member, count: number, way?: string) {
+  const results: string[] = [];
+  while (results.length < count) results.push(await member.call(way));
+  return results;
+}
+
+/** Fails two members' calls until their circuits open, which opens those of all `members`. */
+export async function openFleet(bed, members) {
+  bed.origin.answer = () => 503;
+  await Promise.all(members.slice(0, 2).map((member) => calls(member, 5)));
+  await bed.reach(members, 'open');
+  await bed.quiesce(members);
+}
+
+/** The transitions that a member has announced, in order. */
+export function transitions(member): string[] {
+  return eventsOf(member, 'opened', 'halfOpened', 'closed').map(({ type }) => type);
+}
+
+/** The messages of a member's `error` events, in order. */
+export function errors(member): string[] {
+  return eventsOf(member, 'error').map(({ message }) => message);
+}
+
+/** The key of something that the default fleet stores. */
+export const key = (suffix: string) => `ofetch-breaker:{fleet}:${suffix}`;
+
+/** A circuit's record as Redis holds it, or `null`. */
+export async function stored(bed, name = bed.origin.url) {
+  return JSON.parse(await bed.redis.send('GET', key(`circuit:${name}`)));
+}
+
+/** Asks the origin's circuit for a permit until it gives one. */
+export function turnOf(bed, { registry }) {
+  return until(() => {
+    try {
+      return registry.circuit(bed.origin.url).acquire();
+    } catch {
+      return undefined;
+    }
+  });
+}
