@@ -18,6 +18,8 @@ async function bundle(name, from) {
     platform: 'browser',
     format: 'esm',
     target: 'es2022',
+    // The repository's tsconfig maps the package's name to its sources.
+    tsconfigRaw: {},
     metafile: true,
     write: false,
   });

@@ -32,23 +32,27 @@ function planFor({ heap, target }) {
 const whole = (value) => Math.round(value).toLocaleString('en');
 const percent = (share) => `${(share * 100).toFixed(1)}%`;
 
+function ratioCell({ ours, best, ratio }) {
+  if (best === Infinity) return '';
+  // Rounded up, so that a near miss does not print as its target.
+  return ours > 0 && best > 0 ? times(Math.ceil(ratio * 100) / 100) : 'in the noise';
+}
+
 /** A row's cells. Where there is a call with no breaker, the others show what they add to it. */
 async function costRow(scenario) {
   const { target, heap } = scenario;
   const costs = await measureCost(scenario, planFor(scenario));
-  const { bare = 0, ours, cockatiel = Infinity, opossum = Infinity } = costs;
-  const best = Math.min(cockatiel, opossum);
-  const ratio = (ours - bare) / (best - bare);
+  const { bare, ours, cockatiel, opossum, ratio } = costs;
 
   const unit = heap ? 'B' : 'ns';
   const signed = (cost) => (heap || isRefusal(scenario) || cost < 0 ? '' : '+') + whole(cost);
-  const cell = (cost) => (cost === Infinity ? '' : `${signed(cost - bare)} ${unit}`);
+  const cell = (cost) => (cost === Infinity ? '' : `${signed(cost)} ${unit}`);
   return [
     scenario.name,
     bare ? `${whole(bare)} ns` : '',
     ...[ours, cockatiel, opossum].map(cell),
-    best === Infinity ? '' : best > bare ? times(ratio) : 'in the noise',
-    ...(target ? [`≤ ${times(target)}`, mark(best > bare && ratio <= target)] : []),
+    ratioCell(costs),
+    ...(target ? [`≤ ${times(target)}`, mark(ratio <= target)] : []),
   ];
 }
 

@@ -1,4 +1,4 @@
-import { median, quantile } from '../statistics.mjs';
+import { quantile } from '../statistics.mjs';
 import { Child } from './child.mjs';
 import { contendersOf } from './scenarios/index.mjs';
 
@@ -24,12 +24,26 @@ async function heat(scenario, { warmUp, rounds }) {
   return Object.fromEntries(names.map((name, at) => [name, samples[at]]));
 }
 
-/** Each contender's nanoseconds for a call, or bytes for a circuit. */
+function summarize(samples) {
+  // Other work on the machine only ever adds time, so the lower quartile moves less than the median.
+  const costOf = (name, absent) => (samples[name] ? quantile(samples[name], 0.25) : absent);
+  const bare = costOf('bare', 0);
+  const [ours, cockatiel, opossum] = ['ours', 'cockatiel', 'opossum'].map(
+    (name) => costOf(name, Infinity) - bare,
+  );
+  const best = Math.min(cockatiel, opossum);
+  return { bare, ours, cockatiel, opossum, best, ratio: best > 0 ? ours / best : Infinity };
+}
+
+/**
+ * The nanoseconds of a `bare` call and what each breaker adds to it, or the bytes of a circuit.
+ * A peer that takes no part costs `Infinity`. `ratio` is ours over the `best` peer's.
+ */
 export async function measureCost(scenario, plan) {
   // Heats are in fresh processes, because the JIT does not compile the same code each time.
   const heats = [];
-  while (heats.length < plan.heats) heats.push(await heat(scenario, plan));
-  // Other work on the machine only ever adds time, so the lower quartile moves less than the median.
-  const costOf = (name) => median(heats.map((samples) => quantile(samples[name], 0.25)));
-  return Object.fromEntries(contendersOf(scenario).map((name) => [name, costOf(name)]));
+  while (heats.length < plan.heats) heats.push(summarize(await heat(scenario, plan)));
+  // The middle heat as a whole: the machine's speed drifts, so figures from two do not compare.
+  heats.sort((a, b) => a.ratio - b.ratio || a.ours - b.ours);
+  return heats[Math.floor(heats.length / 2)];
 }
