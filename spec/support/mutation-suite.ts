@@ -1,0 +1,16 @@
+// The specs that Stryker runs, as one file: Jest loads the library again for each file and mutant.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+
+const FOLDERS = ['circuit', 'options', 'classify', 'errors', 'registry'];
+/** Loading Nest and axios takes longer than all the rest. */
+const LEFT_OUT = ['classify/other-libraries.spec.ts'];
+
+const inFolders = FOLDERS.flatMap((folder) =>
+  readdirSync(join(__dirname, '..', folder)).map((file) => `${folder}/${file}`),
+);
+
+for (const file of ['reference-module.spec.ts', ...inFolders]) {
+  if (!file.endsWith('.spec.ts') || LEFT_OUT.includes(file)) continue;
+  describe(file, () => void jest.requireActual(`../${file}`));
+}
