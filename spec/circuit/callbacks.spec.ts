@@ -21,6 +21,12 @@ describe('a callback', () => {
     expect(states).toEqual(['open', 'half-open', 'closed']);
   });
 
+  it('may be left out, and nothing is reported', () => {
+    const { circuit, errors } = dueRig();
+    succeed(circuit);
+    expect([circuit.state, errors]).toEqual(['closed', []]);
+  });
+
   it('is not waited for', async () => {
     const never = () => new Promise(() => {});
     const { circuit } = dueRig({ onHalfOpened: never, onClosed: never });

@@ -1,12 +1,14 @@
 import {
   FailureClassifier,
   OriginCircuit,
+  ResilientFetchClient,
   type CircuitOptions,
   type Outcome,
   type Verdict,
 } from 'ofetch-breaker';
 import { dueRig, refusal, rig, statusError, throwing } from '../support/circuit-rig';
 import { rejection } from '../support/rejection';
+import { ORIGIN } from '../support/stub-client';
 
 class InputError extends Error {}
 class MissingField extends InputError {}
@@ -132,6 +134,16 @@ describe('an outcome whose properties cannot be read', () => {
     const { verdict, got, errors } = await judged({}, fn);
     expect(got).toBe(unreadable);
     expect([verdict, errors]).toEqual([expected, [bug]]);
+  });
+});
+
+describe("a client's malformed request inside a call", () => {
+  it('is ignored by the outer circuit too', async () => {
+    const client = new ResilientFetchClient({
+      fetch: async (input, init) => new Response(new Request(input, init).body),
+    });
+    const { verdict, got } = await judged({}, () => client.fetch(ORIGIN, { method: 'TRACE' }));
+    expect([verdict, (got as Error).name]).toEqual(['ignore', 'FetchError']);
   });
 });
 

@@ -65,8 +65,9 @@ describe('a time window', () => {
   });
 
   it('is kept when only the streak rule runs, and leaves ignored calls out', () => {
-    const { circuit } = rig({ threshold: 3 });
+    const { circuit } = rig({ threshold: 3, ignoreErrors: [SyntaxError] });
     play(circuit, 'x.x.');
+    fail(circuit, 1, new SyntaxError());
     circuit.acquire().release();
     expect(counts(circuit)).toEqual([4, 2]);
   });

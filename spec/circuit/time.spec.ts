@@ -65,6 +65,11 @@ describe("under Jest's fake timers", () => {
       expect(circuit.state).toBe('closed');
     });
 
+    it('gives a context whose signal survives a spread', async () => {
+      const call = rig().circuit.execute((context) => ({ ...context }), { timeout: 50 });
+      expect(await call).toEqual({ name: 'db', signal: expect.any(AbortSignal) });
+    });
+
     it("leaves the caller's own signal alone", async () => {
       const { signal } = new AbortController();
       const call = rig().circuit.execute(forever, { timeout: 50, signal });
@@ -130,6 +135,13 @@ describe('a circuit that is given another clock', () => {
     clock.advance(29_000);
     registry.circuit('db', { clock: laterClock() });
     expect(refusal(circuit).retryAfter).toBe(1000);
+  });
+
+  it('keeps a free slot for a probe free', () => {
+    const { circuit, registry } = dueRig();
+    circuit.acquire().release();
+    registry.circuit('db', { clock: laterClock() });
+    expect(circuit.snapshot()).toMatchObject({ state: 'half-open', retryAfter: 0 });
   });
 
   it('does not take the jump for slowness', async () => {

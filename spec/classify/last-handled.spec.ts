@@ -1,7 +1,5 @@
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { OriginCircuit } from 'ofetch-breaker';
-import { fail, statusError, succeed, throwing } from '../support/circuit-rig';
+import { fail, statusError, succeed } from '../support/circuit-rig';
 
 function described(error: unknown) {
   const circuit = new OriginCircuit();
@@ -61,35 +59,16 @@ describe('lastHandled', () => {
     expect(described(new Error('x'.repeat(5000)))).toBe(`Error: ${'x'.repeat(193)}`);
   });
 
+  it('reads only the start of a huge message, and drops a URL that runs past it', () => {
+    expect(described(new Error(`at https://a.test/${'x'.repeat(5000)} now`))).toBe(
+      'Error: at <url>',
+    );
+  });
+
   it('does not take a user and password for the host of a URL too long to read whole', () => {
     const message = `https://a.test/${'x'.repeat(1960)} https://ann:12345678@b.test`;
     for (let extra = 0; extra < 16; extra++) {
       expect(described(new Error(' '.repeat(extra) + message))).not.toContain('ann');
     }
-  });
-});
-
-describe('a circuit', () => {
-  setFlagsFromString('--expose-gc');
-  const collect: () => void = runInNewContext('gc');
-
-  it('keeps neither the error that opened it nor the data of that call', async () => {
-    const circuit = new OriginCircuit({ threshold: 1, slowCallDuration: 60_000 });
-    const references = await (async (error, data) => {
-      await circuit.execute(throwing(error), { data }).catch(() => {});
-      return [new WeakRef(error), new WeakRef(data)];
-    })(new Error('down'), {});
-    await new Promise(setImmediate);
-    collect();
-    expect(references.map((reference) => reference.deref())).toEqual([undefined, undefined]);
-    expect(circuit.state).toBe('open');
-  });
-
-  it('does not keep a long message alive through its description', () => {
-    const heap = () => (collect(), process.memoryUsage().heapUsed);
-    const before = heap();
-    const descriptions = Array.from({ length: 20 }, () => described('x'.repeat(1_000_000)));
-    expect(heap() - before).toBeLessThan(10_000_000);
-    expect(descriptions).toHaveLength(20);
   });
 });

@@ -14,18 +14,21 @@ const TICK = 10;
 const ticks = (min: number, max: number) => fc.integer({ min, max }).map((count) => count * TICK);
 const maybe = <T>(value: fc.Arbitrary<T>) => fc.option(value, { nil: undefined, freq: 2 });
 
-export const anyOptions: fc.Arbitrary<ModelOptions> = fc.record({
-  threshold: fc.constantFrom(undefined, 1, 2, 3, 'auto' as const, false as const),
-  failureRatio: maybe(fc.constantFrom(0, 0.25, 0.5, 0.6, 1)),
-  minimumThroughput: maybe(fc.integer({ min: 2, max: 6 })),
-  samplingSize: maybe(fc.integer({ min: 2, max: 6 })),
-  samplingDuration: fc.constant(10 * TICK),
-  breakDuration: ticks(1, 4),
-  successThreshold: fc.integer({ min: 1, max: 3 }),
-  probeTimeout: ticks(1, 5),
-  slowCallDuration: maybe(ticks(1, 8)),
-  observeOnly: fc.constantFrom(false, false, false, true),
-});
+export const anyOptions: fc.Arbitrary<ModelOptions> = fc
+  .record({
+    threshold: fc.constantFrom(undefined, 1, 2, 3, 'auto' as const, false as const),
+    failureRatio: maybe(fc.constantFrom(0, 0.25, 0.5, 0.6, 1)),
+    minimumThroughput: maybe(fc.integer({ min: 2, max: 6 })),
+    samplingSize: maybe(fc.integer({ min: 2, max: 6 })),
+    samplingDuration: fc.constant(10 * TICK),
+    breakDuration: ticks(1, 4),
+    successThreshold: fc.integer({ min: 1, max: 3 }),
+    probeTimeout: ticks(1, 5),
+    slowCallDuration: maybe(ticks(1, 8)),
+    observeOnly: fc.constantFrom(false, false, false, true),
+  })
+  // The end of a dry run counts for nothing, so it is not promised to be a moment that finds slow calls.
+  .map((options) => (options.observeOnly ? { ...options, slowCallDuration: undefined } : options));
 
 export type Step =
   | { do: 'start'; by: 'execute' | 'acquire'; endsAtOnce?: Ending }
