@@ -73,7 +73,7 @@ export class CircuitSetup {
 
   /** Lets the next callers set the window and the clock anew. */
   dropClaims(): void {
-    this.#claims = undefined;
+    this.#claims = this.#caller = undefined;
   }
 
   /** Joins the control that the host or the circuit names, without waiting for a call. */

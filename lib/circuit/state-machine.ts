@@ -138,7 +138,10 @@ export class StateMachine {
     if (!slow?.length) return;
     const error = new TimeoutError('The call ran longer than slowCallDuration');
     const outcome = { type: 'error', error } as const;
-    for (const permit of slow) this.#count(permit, judge(permit, outcome), now, outcome);
+    for (const permit of slow) {
+      // A caller that does not hold timeouts against the dependency is judged by how its call ends.
+      if (judge(permit, outcome) === 'failure') this.#count(permit, 'failure', now, outcome);
+    }
   }
 
   #count(
