@@ -37,6 +37,7 @@ interface Ioredis {
 interface NodeRedis {
   readonly isOpen: boolean;
   readonly isReady?: boolean;
+  readonly masters?: unknown[];
   duplicate(): NodeRedis;
   connect(): Promise<unknown>;
   destroy(): void;
@@ -82,17 +83,31 @@ function ioredisDriver(client: Ioredis): RedisDriver {
 function nodeRedisDriver(client: NodeRedis): RedisDriver {
   return {
     get isReady() {
-      return client.isReady ?? client.isOpen;
+      // A cluster of node-redis 5 has no `isReady`, and is open before it knows its nodes.
+      return client.isReady ?? Boolean(client.masters?.length);
     },
     evaluate: (script, keys, args) => client.eval(script, { keys, arguments: args }),
     getMany: (keys) => client.mGet(keys),
     subscribe(channel, hear, lost) {
       const subscriber = client.duplicate();
+      // Destroyed while it dials, a client of node-redis 5 keeps the socket, and the process, alive.
+      let isDialing = !subscriber.masters;
+      let isWanted = true;
+      const destroyIfDue = (): void => {
+        if (!isWanted && !isDialing && subscriber.isOpen) subscriber.destroy();
+      };
+      for (const event of ['connect', 'error']) {
+        subscriber.on(event, () => {
+          isDialing = false;
+          destroyIfDue();
+        });
+      }
       subscriber.on('error', lost);
       return {
         ready: subscriber.connect().then(() => subscriber.subscribe(channel, hear)),
         close() {
-          if (subscriber.isOpen) subscriber.destroy();
+          isWanted = false;
+          destroyIfDue();
         },
       };
     },
