@@ -2,16 +2,7 @@ import { Redis } from 'ioredis';
 import { CircuitBreakerRegistry, CircuitOptionsError } from 'ofetch-breaker';
 import { RedisFleet } from 'ofetch-breaker/redis';
 import { createClient } from 'redis';
-import {
-  errors,
-  key,
-  LONG,
-  ONE_CLIENT,
-  openFleet,
-  scenario,
-  states,
-  until,
-} from './support/scenario';
+import { errors, key, LONG, openFleet, scenario, states, until } from './support/scenario';
 
 async function connections(bed): Promise<number> {
   return (await bed.redis.send('CLIENT', 'LIST')).trim().split('\n').length;
@@ -48,69 +39,49 @@ describe('new RedisFleet()', () => {
 });
 
 describe('the client', () => {
-  scenario(
-    'may be a cluster',
-    async (bed) => {
-      const members = await bed.processes(3, { circuit: { breakDuration: 500 } });
-      await openFleet(bed, members);
-      bed.origin.answer = () => 200;
-      await until(async () => (await members[2].call()) === 'ok');
-      await bed.reach(members, 'closed');
+  scenario.with('ioredis cluster', 'node-redis cluster')('may be a cluster', async (bed) => {
+    const members = await bed.processes(3, { circuit: { breakDuration: 500 } });
+    await openFleet(bed, members);
+    bed.origin.answer = () => 200;
+    await until(async () => (await members[2].call()) === 'ok');
+    await bed.reach(members, 'closed');
 
-      await members[0].isolate();
-      members.push(...(await bed.processes(1)));
-      await bed.reach(members, 'isolated');
-      expect(members.flatMap(errors)).toEqual([]);
-      expect(await Promise.all(members.map((member) => member.leave()))).toEqual([0, 0, 0, 0]);
-    },
-    ['ioredis cluster', 'node-redis cluster'],
-  );
+    await members[0].isolate();
+    members.push(...(await bed.processes(1)));
+    await bed.reach(members, 'isolated');
+    expect(members.flatMap(errors)).toEqual([]);
+    expect(await Promise.all(members.map((member) => member.leave()))).toEqual([0, 0, 0, 0]);
+  });
 
-  scenario(
-    'may be of the other package than the rest of the fleet',
-    async (bed) => {
-      const circuit = { breakDuration: LONG };
-      const members = await bed.members(1, { circuit, kind: 'node-redis' });
-      members.push(...(await bed.members(2, { circuit })));
-      await openFleet(bed, members);
-      expect(await members[2].call()).toBe('refused');
-    },
-    ONE_CLIENT,
-  );
+  scenario.once('may be of the other package than the rest of the fleet', async (bed) => {
+    const circuit = { breakDuration: LONG };
+    const members = await bed.members(1, { circuit, kind: 'node-redis' });
+    members.push(...(await bed.members(2, { circuit })));
+    await openFleet(bed, members);
+    expect(await members[2].call()).toBe('refused');
+  });
 
-  scenario(
-    'may have lazyConnect',
-    async (bed) => {
-      const members = await bed.members(2, { clientOptions: { lazyConnect: true } });
-      members[0].isolate();
-      await bed.reach(members, 'isolated');
-      expect(members.flatMap(errors)).toEqual([]);
-    },
-    ['ioredis'],
-  );
+  scenario.once('may have lazyConnect', async (bed) => {
+    const members = await bed.members(2, { clientOptions: { lazyConnect: true } });
+    members[0].isolate();
+    await bed.reach(members, 'isolated');
+    expect(members.flatMap(errors)).toEqual([]);
+  });
 
-  scenario(
-    'may have a keyPrefix, which sets its fleet apart',
-    async (bed) => {
-      await expectApart(bed, { clientOptions: { keyPrefix: 'shop:' } }, {});
-      expect(await bed.redis.send('EXISTS', `shop:${key(`circuit:${bed.origin.url}`)}`)).toBe(1);
-    },
-    ['ioredis'],
-  );
+  scenario.once('may have a keyPrefix, which sets its fleet apart', async (bed) => {
+    await expectApart(bed, { clientOptions: { keyPrefix: 'shop:' } }, {});
+    expect(await bed.redis.send('EXISTS', `shop:${key(`circuit:${bed.origin.url}`)}`)).toBe(1);
+  });
 
   scenario('may use another database, which sets its fleet apart', async (bed) => {
     await expectApart(bed, { clientOptions: { db: 1, database: 1 } }, {});
   });
 
-  scenario(
-    'may serve fleets with different prefixes',
-    async (bed) => {
-      await expectApart(bed, { prefix: 'shop' }, { prefix: 'blog' });
-      const keys: string[] = await bed.redis.send('KEYS', '*');
-      expect(new Set(keys.map((it) => it.split(':')[0]))).toEqual(new Set(['shop', 'blog']));
-    },
-    ONE_CLIENT,
-  );
+  scenario.once('may serve fleets with different prefixes', async (bed) => {
+    await expectApart(bed, { prefix: 'shop' }, { prefix: 'blog' });
+    const keys: string[] = await bed.redis.send('KEYS', '*');
+    expect(new Set(keys.map((it) => it.split(':')[0]))).toEqual(new Set(['shop', 'blog']));
+  });
 });
 
 describe('stop()', () => {
@@ -125,11 +96,18 @@ describe('stop()', () => {
     expect(errors(member)).toEqual([]);
   });
 
-  scenario('leaves no connection behind, at whatever point of joining it comes', async (bed) => {
+  scenario('leaves no connection behind, even while that is being opened', async (bed) => {
     const [member] = await bed.members(1);
-    for (let turns = 0; turns < 30; turns++) {
+    const duplicate = member.client.duplicate.bind(member.client);
+    for (let turns = 0; turns < 10; turns++) {
       await member.fleet.stop();
-      void member.fleet.start();
+      await new Promise<void>((subscribing) => {
+        member.client.duplicate = (...args) => {
+          subscribing();
+          return duplicate(...args);
+        };
+        void member.fleet.start();
+      });
       for (let turn = 0; turn < turns; turn++) await new Promise(setImmediate);
     }
     await member.fleet.stop();
@@ -137,24 +115,20 @@ describe('stop()', () => {
     expect(errors(member)).toEqual([]);
   });
 
-  scenario(
-    'makes circuits local, until start() joins again',
-    async (bed) => {
-      const members = await bed.members(3);
-      const [left, ...rest] = members;
-      await left.fleet.stop();
-      left.isolate('mine');
-      rest[0].isolate('theirs');
-      await bed.quiesce(rest);
-      expect(left.snapshot('theirs').state).toBe('closed');
+  scenario.once('makes circuits local, until start() joins again', async (bed) => {
+    const members = await bed.members(3);
+    const [left, ...rest] = members;
+    await left.fleet.stop();
+    left.isolate('mine');
+    rest[0].isolate('theirs');
+    await bed.quiesce(rest);
+    expect(left.snapshot('theirs').state).toBe('closed');
 
-      await left.join();
-      await bed.quiesce(members);
-      expect(left.snapshot('theirs').state).toBe('isolated');
-      expect(await states(members, 'mine')).toEqual(['isolated', 'closed', 'closed']);
-    },
-    ONE_CLIENT,
-  );
+    await left.join();
+    await bed.quiesce(members);
+    expect(left.snapshot('theirs').state).toBe('isolated');
+    expect(await states(members, 'mine')).toEqual(['isolated', 'closed', 'closed']);
+  });
 
   scenario('lets a process exit from the middle of an outage', async (bed) => {
     const members = await bed.processes(2, { circuit: { breakDuration: LONG } });

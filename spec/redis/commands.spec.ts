@@ -1,14 +1,5 @@
 import { ManualControl, ResilientFetchClient } from 'ofetch-breaker';
-import {
-  errors,
-  LONG,
-  ONE_CLIENT,
-  openFleet,
-  scenario,
-  states,
-  stored,
-  transitions,
-} from './support/scenario';
+import { errors, LONG, openFleet, scenario, states, stored, transitions } from './support/scenario';
 
 describe('isolate() and close()', () => {
   scenario('reach every process, and outlast a restart of them all', async (bed) => {
@@ -65,33 +56,25 @@ describe('isolate() and close()', () => {
     expect(errors(script)).toEqual([]);
   });
 
-  scenario(
-    'are reported when stop() comes before Redis has had them',
-    async (bed) => {
-      const [script] = await bed.members(1);
-      await bed.redis.kill();
-      script.isolate();
-      await script.fleet.stop();
-      expect(script.events.at(-1)).toMatchObject({
-        name: bed.origin.url,
-        message: 'The fleet stopped before Redis confirmed that the circuit is isolated',
-      });
-    },
-    ONE_CLIENT,
-  );
+  scenario.once('are reported when stop() comes before Redis has had them', async (bed) => {
+    const [script] = await bed.members(1);
+    await bed.redis.kill();
+    script.isolate();
+    await script.fleet.stop();
+    expect(script.events.at(-1)).toMatchObject({
+      name: bed.origin.url,
+      message: 'The fleet stopped before Redis confirmed that the circuit is isolated',
+    });
+  });
 
-  scenario(
-    'end an outage, even from a process whose circuit is closed',
-    async (bed) => {
-      const members = await bed.members(3, { circuit: { breakDuration: LONG } });
-      await members[2].call();
-      await openFleet(bed, members.slice(0, 2));
-      members[2].close();
-      await bed.reach(members, 'closed');
-      expect(await stored(bed)).not.toHaveProperty('outage');
-    },
-    ONE_CLIENT,
-  );
+  scenario.once('end an outage, even from a process whose circuit is closed', async (bed) => {
+    const members = await bed.members(3, { circuit: { breakDuration: LONG } });
+    await members[2].call();
+    await openFleet(bed, members.slice(0, 2));
+    members[2].close();
+    await bed.reach(members, 'closed');
+    expect(await stored(bed)).not.toHaveProperty('outage');
+  });
 
   scenario('apply in the order given, when one process gives many at once', async (bed) => {
     const members = await bed.members(2);
@@ -103,37 +86,29 @@ describe('isolate() and close()', () => {
     expect(await states(members)).toEqual(['isolated', 'isolated']);
   });
 
-  scenario(
-    'apply again to a circuit that is deleted or reset',
-    async (bed) => {
-      const members = await bed.members(2);
-      const [operator, member] = members;
-      operator.isolate();
-      await bed.reach(members, 'isolated');
+  scenario.once('apply again to a circuit that is deleted or reset', async (bed) => {
+    const members = await bed.members(2);
+    const [operator, member] = members;
+    operator.isolate();
+    await bed.reach(members, 'isolated');
 
-      member.registry.delete(bed.origin.url);
-      expect(await member.call()).toBe('refused');
-      member.registry.reset();
-      expect(await member.call()).toBe('refused');
-      await bed.quiesce(members);
-      expect(await states(members)).toEqual(['isolated', 'isolated']);
-    },
-    ONE_CLIENT,
-  );
+    member.registry.delete(bed.origin.url);
+    expect(await member.call()).toBe('refused');
+    member.registry.reset();
+    expect(await member.call()).toBe('refused');
+    await bed.quiesce(members);
+    expect(await states(members)).toEqual(['isolated', 'isolated']);
+  });
 
-  scenario(
-    'show on the circuit of a baseURL before its first call',
-    async (bed) => {
-      const members = await bed.members(2);
-      const [operator, { registry }] = members;
-      operator.isolate();
-      await bed.quiesce(members);
+  scenario.once('show on the circuit of a baseURL before its first call', async (bed) => {
+    const members = await bed.members(2);
+    const [operator, { registry }] = members;
+    operator.isolate();
+    await bed.quiesce(members);
 
-      new ResilientFetchClient({ registry, baseURL: bed.origin.url });
-      expect(registry.get(bed.origin.url).state).toBe('isolated');
-    },
-    ONE_CLIENT,
-  );
+    new ResilientFetchClient({ registry, baseURL: bed.origin.url });
+    expect(registry.get(bed.origin.url).state).toBe('isolated');
+  });
 
   describe('of a ManualControl', () => {
     scenario('are shared for the circuits attached at that moment', async (bed) => {
@@ -156,19 +131,15 @@ describe('isolate() and close()', () => {
       expect(errors(operator)).toEqual([]);
     });
 
-    scenario(
-      'are not undone by a close() from before',
-      async (bed) => {
-        const members = await bed.members(2);
-        members[0].close();
-        await bed.quiesce(members);
+    scenario.once('are not undone by a close() from before', async (bed) => {
+      const members = await bed.members(2);
+      members[0].close();
+      await bed.quiesce(members);
 
-        const manualControl = new ManualControl();
-        manualControl.isolate();
-        const [held] = await bed.members(1, { circuit: { manualControl } });
-        expect(await held.call()).toBe('refused');
-      },
-      ONE_CLIENT,
-    );
+      const manualControl = new ManualControl();
+      manualControl.isolate();
+      const [held] = await bed.members(1, { circuit: { manualControl } });
+      expect(await held.call()).toBe('refused');
+    });
   });
 });

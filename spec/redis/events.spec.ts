@@ -1,5 +1,5 @@
 import { ResilientFetchClient } from 'ofetch-breaker';
-import { errors, ONE_CLIENT, openFleet, scenario, until } from './support/scenario';
+import { errors, openFleet, scenario, until } from './support/scenario';
 
 describe('changes that come from the fleet', () => {
   scenario('fire the callbacks and events of local ones, with no outcome', async (bed) => {
@@ -31,23 +31,19 @@ describe('changes that come from the fleet', () => {
     ]);
   });
 
-  scenario(
-    'reach the callbacks of the client whose first call meets them',
-    async (bed) => {
-      const members = await bed.members(2);
-      const [operator, { registry }] = members;
-      operator.isolate();
-      await bed.quiesce(members);
+  scenario.once('reach the callbacks of the client whose first call meets them', async (bed) => {
+    const members = await bed.members(2);
+    const [operator, { registry }] = members;
+    operator.isolate();
+    await bed.quiesce(members);
 
-      const onOpened = jest.fn();
-      const client = new ResilientFetchClient({ registry, circuit: { onOpened } });
-      await expect(client.fetch(bed.origin.url)).rejects.toThrow('Circuit breaker is isolated');
-      expect(onOpened).toHaveBeenCalledTimes(1);
-    },
-    ONE_CLIENT,
-  );
+    const onOpened = jest.fn();
+    const client = new ResilientFetchClient({ registry, circuit: { onOpened } });
+    await expect(client.fetch(bed.origin.url)).rejects.toThrow('Circuit breaker is isolated');
+    expect(onOpened).toHaveBeenCalledTimes(1);
+  });
 
-  scenario(
+  scenario.once(
     'survive a callback that throws, or that gives a command of its own',
     async (bed) => {
       const members = await bed.members(2);
@@ -64,6 +60,5 @@ describe('changes that come from the fleet', () => {
       expect(members.map((member) => member.snapshot('db').state)).toEqual(['closed', 'closed']);
       expect(errors(rebel)).toEqual(['from the callback']);
     },
-    ONE_CLIENT,
   );
 });

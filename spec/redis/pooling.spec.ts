@@ -1,15 +1,5 @@
 import { ResilientFetchClient } from 'ofetch-breaker';
-import {
-  calls,
-  key,
-  LONG,
-  ONE_CLIENT,
-  openFleet,
-  scenario,
-  states,
-  stored,
-  until,
-} from './support/scenario';
+import { calls, key, LONG, openFleet, scenario, states, stored, until } from './support/scenario';
 
 const circuit = { breakDuration: LONG };
 
@@ -49,58 +39,46 @@ describe('failures are pooled', () => {
     expect(await states(members, 'Rates.quote')).toEqual(['open', 'open', 'open']);
   });
 
-  scenario(
-    'a success withdraws the failures before it',
-    async (bed) => {
-      const members = await bed.members(3, { circuit });
-      const [a, b, c] = members;
-      bed.origin.answer = () => 503;
-      await calls(a, 4);
-      await until(() => bed.redis.send('EXISTS', key(`reports:${bed.origin.url}`)));
-      bed.origin.answer = (from) => (from === a.id ? 200 : 503);
-      await a.call();
-      await bed.quiesce(members);
+  scenario.once('a success withdraws the failures before it', async (bed) => {
+    const members = await bed.members(3, { circuit });
+    const [a, b, c] = members;
+    bed.origin.answer = () => 503;
+    await calls(a, 4);
+    await until(() => bed.redis.send('EXISTS', key(`reports:${bed.origin.url}`)));
+    bed.origin.answer = (from) => (from === a.id ? 200 : 503);
+    await a.call();
+    await bed.quiesce(members);
 
-      await calls(b, 5);
-      await calls(c, 4);
-      await bed.quiesce(members);
-      expect(await states(members)).toEqual(['closed', 'open', 'closed']);
-    },
-    ONE_CLIENT,
-  );
+    await calls(b, 5);
+    await calls(c, 4);
+    await bed.quiesce(members);
+    expect(await states(members)).toEqual(['closed', 'open', 'closed']);
+  });
 
-  scenario(
-    'the sums are judged by the threshold of the circuit',
-    async (bed) => {
-      const members = await bed.members(5, { circuit: { ...circuit, threshold: 8 } });
-      bed.origin.answer = () => 503;
-      for (const member of members.slice(1)) await calls(member, 2);
-      await bed.quiesce(members);
-      expect(await states(members)).toEqual(Array(5).fill('closed'));
+  scenario.once('the sums are judged by the threshold of the circuit', async (bed) => {
+    const members = await bed.members(5, { circuit: { ...circuit, threshold: 8 } });
+    bed.origin.answer = () => 503;
+    for (const member of members.slice(1)) await calls(member, 2);
+    await bed.quiesce(members);
+    expect(await states(members)).toEqual(Array(5).fill('closed'));
 
-      await calls(members[0], 2);
-      await bed.reach(members, 'open');
-    },
-    ONE_CLIENT,
-  );
+    await calls(members[0], 2);
+    await bed.reach(members, 'open');
+  });
 
-  scenario(
-    'under the ratio rule alone, it takes two trips',
-    async (bed) => {
-      const members = await bed.members(3, { circuit: { ...circuit, minimumThroughput: 4 } });
-      bed.origin.answer = () => 503;
-      for (const member of members) await calls(member, 3);
-      await members[0].call();
-      await bed.quiesce(members);
-      expect(await states(members)).toEqual(['open', 'closed', 'closed']);
+  scenario.once('under the ratio rule alone, it takes two trips', async (bed) => {
+    const members = await bed.members(3, { circuit: { ...circuit, minimumThroughput: 4 } });
+    bed.origin.answer = () => 503;
+    for (const member of members) await calls(member, 3);
+    await members[0].call();
+    await bed.quiesce(members);
+    expect(await states(members)).toEqual(['open', 'closed', 'closed']);
 
-      await members[1].call();
-      await bed.reach(members, 'open');
-    },
-    ONE_CLIENT,
-  );
+    await members[1].call();
+    await bed.reach(members, 'open');
+  });
 
-  scenario(
+  scenario.once(
     'a trip from before a process started still counts, if its process lives',
     async (bed) => {
       const [early, idle] = await bed.members(2, { circuit });
@@ -112,53 +90,40 @@ describe('failures are pooled', () => {
       await calls(late, 5);
       await bed.reach([idle], 'open');
     },
-    ONE_CLIENT,
   );
 
-  scenario(
-    'a process that has never called is spared in a second outage too',
-    async (bed) => {
-      const members = await bed.members(3, { circuit: { breakDuration: 500 } });
-      await openFleet(bed, members);
-      bed.origin.answer = () => 200;
-      await until(async () => (await members[0].call()) === 'ok');
-      await bed.reach(members, 'closed');
+  scenario.once('a process that has never called is spared in a second outage too', async (bed) => {
+    const members = await bed.members(3, { circuit: { breakDuration: 500 } });
+    await openFleet(bed, members);
+    bed.origin.answer = () => 200;
+    await until(async () => (await members[0].call()) === 'ok');
+    await bed.reach(members, 'closed');
 
-      for (const { registry } of members) registry.configure(circuit);
-      await openFleet(bed, members);
-      expect(await members[2].call()).toBe('refused');
-    },
-    ONE_CLIENT,
-  );
+    for (const { registry } of members) registry.configure(circuit);
+    await openFleet(bed, members);
+    expect(await members[2].call()).toBe('refused');
+  });
 
-  scenario(
-    'a Retry-After that opened the circuits sets the break for all',
-    async (bed) => {
-      const members = await bed.members(3, { circuit: { threshold: 1, breakDuration: 1 } });
-      const fetch = async () => new Response('', { status: 429, headers: { 'retry-after': '60' } });
-      for (const { registry } of members.slice(0, 2)) {
-        await new ResilientFetchClient({ registry, fetch }).native(bed.origin.url);
-      }
-      await bed.reach(members, 'open');
-      expect(members[2].snapshot().retryAfter).toBeGreaterThan(30_000);
-    },
-    ONE_CLIENT,
-  );
+  scenario.once('a Retry-After that opened the circuits sets the break for all', async (bed) => {
+    const members = await bed.members(3, { circuit: { threshold: 1, breakDuration: 1 } });
+    const fetch = async () => new Response('', { status: 429, headers: { 'retry-after': '60' } });
+    for (const { registry } of members.slice(0, 2)) {
+      await new ResilientFetchClient({ registry, fetch }).native(bed.origin.url);
+    }
+    await bed.reach(members, 'open');
+    expect(members[2].snapshot().retryAfter).toBeGreaterThan(30_000);
+  });
 
-  scenario(
-    'open() by hand stays in its process, before start() and after',
-    async (bed) => {
-      const members = [bed.member(), bed.member(), bed.member()];
-      for (const { registry } of members.slice(1)) registry.circuit('before').open(LONG);
-      await Promise.all(members.map((member) => member.join()));
-      for (const { registry } of members.slice(1)) registry.circuit('after').open(LONG);
-      await bed.quiesce(members);
+  scenario.once('open() by hand stays in its process, before start() and after', async (bed) => {
+    const members = [bed.member(), bed.member(), bed.member()];
+    for (const { registry } of members.slice(1)) registry.circuit('before').open(LONG);
+    await Promise.all(members.map((member) => member.join()));
+    for (const { registry } of members.slice(1)) registry.circuit('after').open(LONG);
+    await bed.quiesce(members);
 
-      for (const name of ['before', 'after']) {
-        expect(await states(members, name)).toEqual(['closed', 'open', 'open']);
-        expect(await stored(bed, name)).toBeNull();
-      }
-    },
-    ONE_CLIENT,
-  );
+    for (const name of ['before', 'after']) {
+      expect(await states(members, name)).toEqual(['closed', 'open', 'open']);
+      expect(await stored(bed, name)).toBeNull();
+    }
+  });
 });

@@ -4,7 +4,6 @@ import {
   errors,
   key,
   LONG,
-  ONE_CLIENT,
   openFleet,
   scenario,
   states,
@@ -96,73 +95,53 @@ describe('one probe at a time', () => {
       return { clock, members, permit: await turnOf(bed, members[0]) };
     }
 
-    scenario(
-      'a released probe frees the lease',
-      async (bed) => {
-        const { members, permit } = await probing(bed);
-        permit.release();
-        await bed.quiesce(members);
-        expect((await stored(bed)).outage).not.toHaveProperty('lease');
+    scenario.once('a released probe frees the lease', async (bed) => {
+      const { members, permit } = await probing(bed);
+      permit.release();
+      await bed.quiesce(members);
+      expect((await stored(bed)).outage).not.toHaveProperty('lease');
 
-        (await turnOf(bed, members[1])).succeed();
-        await bed.reach(members, 'closed');
-      },
-      ONE_CLIENT,
-    );
+      (await turnOf(bed, members[1])).succeed();
+      await bed.reach(members, 'closed');
+    });
 
-    scenario(
-      'stop() frees the lease',
-      async (bed) => {
-        const { members } = await probing(bed);
-        await members[0].fleet.stop();
-        expect((await stored(bed)).outage).not.toHaveProperty('lease');
-      },
-      ONE_CLIENT,
-    );
+    scenario.once('stop() frees the lease', async (bed) => {
+      const { members } = await probing(bed);
+      await members[0].fleet.stop();
+      expect((await stored(bed)).outage).not.toHaveProperty('lease');
+    });
 
-    scenario(
-      'a probe that hangs gives way after probeTimeout',
-      async (bed) => {
-        const { clock, members } = await probing(bed);
-        clock.advance(30_000);
-        (await turnOf(bed, members[1])).succeed();
-        await bed.reach(members, 'closed');
-      },
-      ONE_CLIENT,
-    );
+    scenario.once('a probe that hangs gives way after probeTimeout', async (bed) => {
+      const { clock, members } = await probing(bed);
+      clock.advance(30_000);
+      (await turnOf(bed, members[1])).succeed();
+      await bed.reach(members, 'closed');
+    });
 
-    scenario(
-      'the prober makes every probe that successThreshold asks for',
-      async (bed) => {
-        const { members, permit } = await probing(bed, { successThreshold: 2 });
-        permit.succeed();
-        await bed.quiesce(members);
-        expect(await states(members)).toEqual(['half-open', 'open', 'open']);
-        expect((await stored(bed)).outage.lease).toBeDefined();
+    scenario.once('the prober makes every probe that successThreshold asks for', async (bed) => {
+      const { members, permit } = await probing(bed, { successThreshold: 2 });
+      permit.succeed();
+      await bed.quiesce(members);
+      expect(await states(members)).toEqual(['half-open', 'open', 'open']);
+      expect((await stored(bed)).outage.lease).toBeDefined();
 
-        (await turnOf(bed, members[0])).succeed();
-        await bed.reach(members, 'closed');
-      },
-      ONE_CLIENT,
-    );
+      (await turnOf(bed, members[0])).succeed();
+      await bed.reach(members, 'closed');
+    });
 
-    scenario(
-      'a back-off grows with the failed probes of all processes',
-      async (bed) => {
-        const breakDurationGenerator = ({ halfOpenAttempts }) => LONG * (halfOpenAttempts + 1);
-        const { clock, members, permit } = await probing(bed, { breakDurationGenerator });
-        permit.fail(new Error('down'));
-        await bed.quiesce(members);
-        clock.advance(2 * LONG);
-        (await turnOf(bed, members[1])).fail(new Error('down'));
-        await bed.quiesce(members);
+    scenario.once('a back-off grows with the failed probes of all processes', async (bed) => {
+      const breakDurationGenerator = ({ halfOpenAttempts }) => LONG * (halfOpenAttempts + 1);
+      const { clock, members, permit } = await probing(bed, { breakDurationGenerator });
+      permit.fail(new Error('down'));
+      await bed.quiesce(members);
+      clock.advance(2 * LONG);
+      (await turnOf(bed, members[1])).fail(new Error('down'));
+      await bed.quiesce(members);
 
-        expect(members[2].snapshot().retryAfter).toBeGreaterThan(2 * LONG);
-      },
-      ONE_CLIENT,
-    );
+      expect(members[2].snapshot().retryAfter).toBeGreaterThan(2 * LONG);
+    });
 
-    scenario(
+    scenario.once(
       'the probe of the fleet does not close a circuit that was opened by hand',
       async (bed) => {
         const { members, permit } = await probing(bed);
@@ -171,11 +150,10 @@ describe('one probe at a time', () => {
         await bed.quiesce(members);
         expect(await states(members)).toEqual(['closed', 'closed', 'open']);
       },
-      ONE_CLIENT,
     );
   });
 
-  scenario(
+  scenario.once(
     'callers too quiet to use a lease probe for themselves once the break lapses',
     async (bed) => {
       const members = await bed.members(2, { circuit });
@@ -193,6 +171,5 @@ describe('one probe at a time', () => {
       );
       expect(await quiet.call()).toBe('ok');
     },
-    ONE_CLIENT,
   );
 });

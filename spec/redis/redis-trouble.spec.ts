@@ -5,7 +5,6 @@ import {
   turnOf,
   errors,
   LONG,
-  ONE_CLIENT,
   openFleet,
   scenario,
   states,
@@ -107,7 +106,7 @@ describe('trouble with Redis', () => {
     expect(newcomer.snapshot().state).toBe('closed');
   });
 
-  scenario(
+  scenario.once(
     'the end of an earlier outage, from an old dump, does not end this one',
     async (bed) => {
       const members = await bed.members(3, { circuit: { breakDuration: 300 } });
@@ -127,7 +126,6 @@ describe('trouble with Redis', () => {
       await bed.quiesce([a, follower]);
       expect(transitions(follower)).toEqual(['opened']);
     },
-    ONE_CLIENT,
   );
 
   scenario('failures that waited in a frozen Redis open nothing when it thaws', async (bed) => {
@@ -168,7 +166,7 @@ describe('trouble with Redis', () => {
     await until(() => members.every((member) => errors(member).length === 2));
   });
 
-  scenario(
+  scenario.once(
     'a record that is evicted does not keep a circuit waiting for its lease',
     async (bed) => {
       const clock = new ManualClock();
@@ -180,71 +178,58 @@ describe('trouble with Redis', () => {
       await turnOf(bed, members[0]);
       expect(errors(members[0])).toEqual([expect.stringContaining('Redis has lost records')]);
     },
-    ONE_CLIENT,
   );
 
-  scenario(
-    'a change whose message is lost arrives by the heartbeat',
-    async (bed) => {
-      const members = await bed.members(2);
-      await bed.quiesce(members);
-      const record = {
-        v: 1,
-        name: 'db',
-        revision: 1,
-        command: { id: 'a', state: 'isolated', at: 1 },
-      };
-      const version = JSON.parse(await bed.redis.send('GET', key('version')));
-      await bed.redis.send('SET', key('circuit:db'), JSON.stringify(record));
-      await bed.redis.send('ZADD', key('index'), '+inf', 'db');
-      await bed.redis.send(
-        'SET',
-        key('version'),
-        JSON.stringify({ ...version, changes: version.changes + 1 }),
-      );
+  scenario.once('a change whose message is lost arrives by the heartbeat', async (bed) => {
+    const members = await bed.members(2);
+    await bed.quiesce(members);
+    const record = {
+      v: 1,
+      name: 'db',
+      revision: 1,
+      command: { id: 'a', state: 'isolated', at: 1 },
+    };
+    const version = JSON.parse(await bed.redis.send('GET', key('version')));
+    await bed.redis.send('SET', key('circuit:db'), JSON.stringify(record));
+    await bed.redis.send('ZADD', key('index'), '+inf', 'db');
+    await bed.redis.send(
+      'SET',
+      key('version'),
+      JSON.stringify({ ...version, changes: version.changes + 1 }),
+    );
 
-      await bed.reach(members, 'isolated', 'db');
-      expect(members.flatMap(errors)).toEqual([]);
-    },
-    ONE_CLIENT,
-  );
+    await bed.reach(members, 'isolated', 'db');
+    expect(members.flatMap(errors)).toEqual([]);
+  });
 
   describe('a command given out of touch', () => {
-    scenario(
-      'is shared on return, unless a newer one stands',
-      async (bed) => {
-        const members = await bed.members(3);
-        const [away, ...present] = members;
-        const letBack = await cutOff(away);
-        away.isolate('unopposed');
-        away.isolate('opposed');
-        await bed.quiesce(present);
-        present[0].close('opposed');
-        await bed.quiesce(present);
+    scenario.once('is shared on return, unless a newer one stands', async (bed) => {
+      const members = await bed.members(3);
+      const [away, ...present] = members;
+      const letBack = await cutOff(away);
+      away.isolate('unopposed');
+      away.isolate('opposed');
+      await bed.quiesce(present);
+      present[0].close('opposed');
+      await bed.quiesce(present);
 
-        await letBack();
-        await bed.quiesce(members);
-        expect(await states(members, 'unopposed')).toEqual(Array(3).fill('isolated'));
-        expect(await states(members, 'opposed')).toEqual(Array(3).fill('closed'));
-      },
-      ONE_CLIENT,
-    );
+      await letBack();
+      await bed.quiesce(members);
+      expect(await states(members, 'unopposed')).toEqual(Array(3).fill('isolated'));
+      expect(await states(members, 'opposed')).toEqual(Array(3).fill('closed'));
+    });
 
-    scenario(
-      'does not end an outage that began after it',
-      async (bed) => {
-        const members = await bed.members(4, { circuit });
-        const [away, ...present] = members;
-        const letBack = await cutOff(away);
-        away.close();
-        await bed.quiesce(present);
-        await openFleet(bed, present);
+    scenario.once('does not end an outage that began after it', async (bed) => {
+      const members = await bed.members(4, { circuit });
+      const [away, ...present] = members;
+      const letBack = await cutOff(away);
+      away.close();
+      await bed.quiesce(present);
+      await openFleet(bed, present);
 
-        await letBack();
-        await bed.quiesce(members);
-        expect(await states(members)).toEqual(Array(4).fill('open'));
-      },
-      ONE_CLIENT,
-    );
+      await letBack();
+      await bed.quiesce(members);
+      expect(await states(members)).toEqual(Array(4).fill('open'));
+    });
   });
 });

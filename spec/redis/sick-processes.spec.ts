@@ -2,7 +2,6 @@ import { ManualClock } from 'ofetch-breaker';
 import {
   calls,
   LONG,
-  ONE_CLIENT,
   openFleet,
   scenario,
   states,
@@ -33,21 +32,17 @@ describe('sick processes', () => {
     expect(await idle.call()).toBe('ok');
   });
 
-  scenario(
-    'one that is killed and starts again is still one',
-    async (bed) => {
-      const [idle] = await bed.members(1, { circuit });
-      bed.origin.answer = () => 503;
-      for (let lives = 0; lives < 2; lives++) {
-        const [sick] = await bed.processes(1, { circuit });
-        await calls(sick, 5);
-        await bed.quiesce([idle, sick]);
-        await sick.stop();
-      }
-      expect(await states([idle])).toEqual(['closed']);
-    },
-    ONE_CLIENT,
-  );
+  scenario.once('one that is killed and starts again is still one', async (bed) => {
+    const [idle] = await bed.members(1, { circuit });
+    bed.origin.answer = () => 503;
+    for (let lives = 0; lives < 2; lives++) {
+      const [sick] = await bed.processes(1, { circuit });
+      await calls(sick, 5);
+      await bed.quiesce([idle, sick]);
+      await sick.stop();
+    }
+    expect(await states([idle])).toEqual(['closed']);
+  });
 
   scenario(
     'several cannot cut off one whose latest call succeeded, and it frees the rest',
@@ -68,7 +63,7 @@ describe('sick processes', () => {
     },
   );
 
-  scenario(
+  scenario.once(
     'one whose latest call succeeded follows the fleet at its first failure',
     async (bed) => {
       const members = await bed.members(3, { circuit });
@@ -78,27 +73,22 @@ describe('sick processes', () => {
       await bed.quiesce(members);
       expect(await calls(well, 2)).toEqual(['failed', 'refused']);
     },
-    ONE_CLIENT,
   );
 
-  scenario(
-    'a success that began before the outage does not cancel it',
-    async (bed) => {
-      const members = await bed.members(3, { circuit });
-      const slow = members[2].registry.circuit(bed.origin.url);
-      slow.acquire().succeed();
-      const early = slow.acquire();
-      await openFleet(bed, members.slice(0, 2));
-      await bed.quiesce(members);
+  scenario.once('a success that began before the outage does not cancel it', async (bed) => {
+    const members = await bed.members(3, { circuit });
+    const slow = members[2].registry.circuit(bed.origin.url);
+    slow.acquire().succeed();
+    const early = slow.acquire();
+    await openFleet(bed, members.slice(0, 2));
+    await bed.quiesce(members);
 
-      early.succeed();
-      await bed.quiesce(members);
-      expect(await stored(bed)).toHaveProperty('outage');
-    },
-    ONE_CLIENT,
-  );
+    early.succeed();
+    await bed.quiesce(members);
+    expect(await stored(bed)).toHaveProperty('outage');
+  });
 
-  scenario(
+  scenario.once(
     'those that followed a cancelled outage keep their failures, and trip by themselves',
     async (bed) => {
       const members = await bed.members(4, { circuit });
@@ -113,7 +103,6 @@ describe('sick processes', () => {
       await bed.reach(sick, 'closed');
       expect(await calls(sick[0], 3)).toEqual(['failed', 'failed', 'refused']);
     },
-    ONE_CLIENT,
   );
 
   scenario('a busy, sick prober costs the fleet one more break', async (bed) => {
@@ -134,7 +123,7 @@ describe('sick processes', () => {
     ['fail', (permit) => permit.fail(new Error('down'))],
     ['hang', (_, clock) => clock.advance(30_000)],
   ] as const) {
-    scenario(
+    scenario.once(
       `a prober whose probes ${how} does not hold back callers too quiet for a lease`,
       async (bed) => {
         const clock = new ManualClock();
@@ -151,7 +140,6 @@ describe('sick processes', () => {
         bed.origin.answer = () => 200;
         expect(await quiet.call()).toBe('ok');
       },
-      ONE_CLIENT,
     );
   }
 });

@@ -4,7 +4,6 @@ import {
   errors,
   key,
   LONG,
-  ONE_CLIENT,
   openFleet,
   scenario,
   states,
@@ -97,35 +96,31 @@ describe('what the fleet stores', () => {
     },
   );
 
-  scenario(
-    'every key expires, unless a circuit is isolated',
-    async (bed) => {
-      const members = await bed.members(2, { circuit });
-      const [a, b] = members;
-      const immortal = async () =>
-        Object.entries(await lifetimes(bed))
-          .filter(([, ms]) => ms < 0)
-          .map(([name]) => name)
-          .sort();
-      bed.origin.answer = () => 503;
-      await calls(a, 5);
-      await calls(b, 5);
-      await calls(a, 2, 'method');
-      await until(async () => (await bed.redis.send('KEYS', '*')).length === 4);
-      expect(await immortal()).toEqual([]);
+  scenario.once('every key expires, unless a circuit is isolated', async (bed) => {
+    const members = await bed.members(2, { circuit });
+    const [a, b] = members;
+    const immortal = async () =>
+      Object.entries(await lifetimes(bed))
+        .filter(([, ms]) => ms < 0)
+        .map(([name]) => name)
+        .sort();
+    bed.origin.answer = () => 503;
+    await calls(a, 5);
+    await calls(b, 5);
+    await calls(a, 2, 'method');
+    await until(async () => (await bed.redis.send('KEYS', '*')).length === 4);
+    expect(await immortal()).toEqual([]);
 
-      a.isolate('db');
-      await bed.reach(members, 'isolated', 'db');
-      expect(await immortal()).toEqual(['circuit:db', 'index', 'version'].map(key));
-      a.close('db');
-      await bed.reach(members, 'closed', 'db');
-      expect(await immortal()).toEqual([]);
-      expect(Math.max(...Object.values(await lifetimes(bed)))).toBeLessThan(86_401_000);
-    },
-    ONE_CLIENT,
-  );
+    a.isolate('db');
+    await bed.reach(members, 'isolated', 'db');
+    expect(await immortal()).toEqual(['circuit:db', 'index', 'version'].map(key));
+    a.close('db');
+    await bed.reach(members, 'closed', 'db');
+    expect(await immortal()).toEqual([]);
+    expect(Math.max(...Object.values(await lifetimes(bed)))).toBeLessThan(86_401_000);
+  });
 
-  scenario(
+  scenario.once(
     'keys that expire are no trouble, and the fleet carries on from nothing',
     async (bed) => {
       const members = await bed.members(2, { circuit: { breakDuration: 1 } });
@@ -140,7 +135,6 @@ describe('what the fleet stores', () => {
       await bed.quiesce(members);
       expect(members.flatMap(errors)).toEqual([]);
     },
-    ONE_CLIENT,
   );
 
   scenario('names with any characters travel unchanged', async (bed) => {
@@ -219,16 +213,12 @@ describe('what the fleet cannot read', () => {
     '{"v":2,"history":"a","changes":1}',
     '{"v":1,"history":"","changes":-1.5,"by":{"a":1,"b":{"at":4102444800000}}}',
   ]) {
-    scenario(
-      `a version or reports that hold ${junk} are written afresh`,
-      async (bed) => {
-        await bed.redis.send('SET', key('version'), junk);
-        await bed.redis.send('SET', key(`reports:${bed.origin.url}`), junk);
-        const members = await bed.members(3, { circuit });
-        await openFleet(bed, members);
-        expect(JSON.parse(await bed.redis.send('GET', key('version'))).history).toMatch(UUID);
-      },
-      ONE_CLIENT,
-    );
+    scenario.once(`a version or reports that hold ${junk} are written afresh`, async (bed) => {
+      await bed.redis.send('SET', key('version'), junk);
+      await bed.redis.send('SET', key(`reports:${bed.origin.url}`), junk);
+      const members = await bed.members(3, { circuit });
+      await openFleet(bed, members);
+      expect(JSON.parse(await bed.redis.send('GET', key('version'))).history).toMatch(UUID);
+    });
   }
 });

@@ -5,22 +5,25 @@ import { until } from './until.cjs';
 
 export { until };
 
-const CLIENTS = ['ioredis', 'node-redis'];
-/** For a rule that does not depend on the client. */
-export const ONE_CLIENT = ['ioredis'];
 /** A break that no spec outlasts. */
 export const LONG = 600_000;
 
 const canRun = hasRedis();
-if (!canRun) {
-  process.stderr.write('redis-server is not installed: skipping specs of the fleet\n');
+if (!canRun) process.stderr.write('redis-server is not installed: skipping specs of the fleet\n');
+
+/** Most of a spec is waiting, so they overlap, each on a testbed of its own. */
+function withClients(...kinds: string[]) {
+  const spec = canRun ? it.concurrent : it.skip;
+  return (name: string, run: (bed) => Promise<void>) => {
+    for (const kind of kinds) spec(`${name} (${kind})`, () => Testbed.run(kind, run), 60_000);
+  };
 }
 
-/** A spec on a testbed of its own, once for each kind of client. Most of one is waiting, so they overlap. */
-export function scenario(name: string, run: (bed) => Promise<void>, kinds = CLIENTS) {
-  const spec = canRun ? it.concurrent : it.skip;
-  for (const kind of kinds) spec(`${name} (${kind})`, () => Testbed.run(kind, run), 60_000);
-}
+/** A spec that runs with both clients, `once` with ioredis, or `with` the kinds of client named. */
+export const scenario = Object.assign(withClients('ioredis', 'node-redis'), {
+  once: withClients('ioredis'),
+  with: withClients,
+});
 
 /** The state of a circuit, by default the origin's, for each member. */
 export function states(members, name?: string): Promise<CircuitState[]> {
