@@ -1,25 +1,12 @@
-import {
-  createFetch,
-  type FetchContext,
-  type FetchOptions,
-  type FetchResponse,
-  type ResolvedFetchOptions,
-} from 'ofetch';
+import type { FetchContext, FetchOptions, FetchResponse, ResolvedFetchOptions } from 'ofetch';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
 import { rejection } from '../support/reject-later';
 import type { CallGuard } from './call-guard';
-import type { ClientConfig } from './client-config';
 import { Exchange } from './exchange';
 import type { Transport } from './http-types';
+import type { Sender } from './ofetch-runner';
 import { OptionPatches } from './option-patches';
 import type { Target } from './request-parts';
-
-/** ofetch's own deadline ends at the headers, and is off beside a `signal`. This leaves it toothless. */
-const InertController = class {
-  abort(): void {
-    // `Exchange` keeps the deadline.
-  }
-} as typeof AbortController;
 
 /** Stands in for the response to a request that was not sent. ofetch finds nothing to do with it. */
 const NOT_SENT = { status: 0 } as Response;
@@ -28,12 +15,12 @@ const NOT_SENT = { status: 0 } as Response;
  * One pass through ofetch, and so at most one request. It asks the guard inside the `fetch` that
  * ofetch is given, where the URL is final, and takes over where ofetch would decide on a retry.
  */
-export class Attempt {
+export class Attempt implements Sender {
   /** Set if the request was not sent: `false` for a retry that was turned back, or what to throw. */
   withheld: false | { error: unknown } | undefined;
   /** Set if the attempt failed in a way that ofetch might retry. */
   failed: FetchContext | undefined;
-  readonly #config: ClientConfig;
+  readonly #transport: Transport | undefined;
   readonly #guard: CallGuard;
   #exchange: Exchange | undefined;
   /** The response, from its headers until the guard has been told of it. */
@@ -41,19 +28,37 @@ export class Attempt {
   #reachedParser = false;
   #patches: OptionPatches | undefined;
 
-  constructor(config: ClientConfig, guard: CallGuard) {
-    this.#config = config;
+  constructor(transport: Transport | undefined, guard: CallGuard) {
+    this.#transport = transport;
     this.#guard = guard;
   }
 
-  /** Follow it with `bodyRead` or `threw`. */
-  run(request: Target, options: FetchOptions | undefined): Promise<FetchResponse<unknown>> {
-    const send = (target: Target, init: ResolvedFetchOptions): unknown => this.#send(target, init);
-    return createFetch({
-      fetch: send as Transport,
-      defaults: this.#config.defaults,
-      AbortController: InertController,
-    }).raw(request as Request | string, options);
+  /** When ofetch is done, follow it with `bodyRead` or `threw`. */
+  send(request: Target, init: ResolvedFetchOptions): Response | Promise<Response> {
+    const exchange = new Exchange(request, init);
+    try {
+      const leave = this.#guard.enter(request, init, exchange.signal);
+      if (leave !== true) return this.#withhold(init, leave && { error: leave });
+    } catch (error) {
+      return this.#withhold(init, { error });
+    }
+
+    this.#exchange = exchange;
+    return exchange.send(this.#transport, init.timeout).then(
+      (response) => {
+        this.#unread = response;
+        // A healthy response with no hooks needs no watching: `bodyRead` follows it at once.
+        if (response.status >= 400 || init.onResponse || init.parseResponse) this.#watch(init);
+        return response;
+      },
+      (error: unknown) => {
+        this.#guard.noteError(exchange.fail(error));
+        // The transport is another client's `native`, whose circuit refused.
+        if (error instanceof BrokenCircuitError) return this.#withhold(init, { error });
+        this.#takeOverAfter('onRequestError', init);
+        return rejection(error);
+      },
+    );
   }
 
   /** The origin's part is over: what users' hooks do from here on is not held against it. */
@@ -80,33 +85,6 @@ export class Attempt {
 
   get #patch(): OptionPatches {
     return (this.#patches ??= new OptionPatches());
-  }
-
-  #send(request: Target, init: ResolvedFetchOptions): Response | Promise<Response> {
-    const exchange = new Exchange(request, init);
-    try {
-      const leave = this.#guard.enter(request, init, exchange.signal);
-      if (leave !== true) return this.#withhold(init, leave && { error: leave });
-    } catch (error) {
-      return this.#withhold(init, { error });
-    }
-
-    this.#exchange = exchange;
-    return exchange.send(this.#config.transport, init.timeout).then(
-      (response) => {
-        this.#unread = response;
-        // A healthy response with no hooks needs no watching: `bodyRead` follows it at once.
-        if (response.status >= 400 || init.onResponse || init.parseResponse) this.#watch(init);
-        return response;
-      },
-      (error: unknown) => {
-        this.#guard.noteError(exchange.fail(error));
-        // The transport is another client's `native`, whose circuit refused.
-        if (error instanceof BrokenCircuitError) return this.#withhold(init, { error });
-        this.#takeOverAfter('onRequestError', init);
-        return rejection(error);
-      },
-    );
   }
 
   #withhold(init: ResolvedFetchOptions, reason: Attempt['withheld']): Response {

@@ -6,6 +6,7 @@ import { CIRCUIT_RULES, providerProblems } from '../options/validate';
 import { CircuitBreakerRegistry, REGISTRY } from '../registry/circuit-breaker-registry';
 import { CircuitRouter } from './circuit-router';
 import type { ClientOptions, HttpCircuitOptions, Transport } from './http-types';
+import { OfetchRunner } from './ofetch-runner';
 import { CLIENT_RULES, ownProblems } from './own-options';
 
 /** A client's options, checked and sorted. Nothing changes them, so a child may share their parts. */
@@ -15,6 +16,7 @@ export interface ClientConfig {
   readonly transport: Transport | undefined;
   /** ofetch's options, and nothing of ours. */
   readonly defaults: FetchOptions;
+  readonly runner: OfetchRunner;
 }
 
 /** These hold data. Other objects, such as a `dispatcher` or a `signal`, are shared on purpose. */
@@ -44,7 +46,7 @@ export function configure(options: ClientOptions, parent?: ClientConfig): Client
   const transport = options.fetch ?? parent?.transport;
   const router = new CircuitRouter(registry.store, circuit, transport !== undefined);
   router.register((defaults as FetchOptions).baseURL);
-  return { registry, router, transport, defaults };
+  return { registry, router, transport, defaults, runner: new OfetchRunner(defaults) };
 }
 
 /** A deep copy of plain data and of headers. Instances of other classes are left as they are. */

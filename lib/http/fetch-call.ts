@@ -13,9 +13,9 @@ import { retriesLeft, retryOptions, retryWait } from './retry-plan';
 /** Resolves to the response if `raw`, else to its body. Never throws. */
 export function fetchCall(
   config: ClientConfig,
-  request: Target,
-  options: CallOptions | undefined,
   raw: boolean,
+  request: Target,
+  options?: CallOptions,
 ): Promise<unknown> {
   try {
     return new FetchCall(config, options, raw).start(request);
@@ -58,8 +58,8 @@ class FetchCall {
     options: FetchOptions | undefined,
     previous?: FetchContext,
   ): Promise<unknown> {
-    const attempt = new Attempt(this.#config, this.#guard);
-    return attempt.run(request, options).then(
+    const attempt = new Attempt(this.#config.transport, this.#guard);
+    return this.#config.runner.run(request, options, attempt).then(
       (response) => {
         const { withheld } = attempt;
         if (withheld) return this.#fail(withheld.error);

@@ -8,7 +8,7 @@ import type { Target } from './request-parts';
 export function nativeCall(
   { router, transport, defaults }: ClientConfig,
   input: Target,
-  init: RequestInit | undefined,
+  init?: RequestInit,
 ): Promise<Response> {
   const guard = new CallGuard(router);
   let exchange: Exchange;

@@ -1,16 +1,8 @@
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { configure, type ClientConfig } from './client-config';
 import { fetchCall } from './fetch-call';
-import type {
-  CallOptions,
-  ClientOptions,
-  FetchBody,
-  FetchRaw,
-  ResilientFetch,
-  Transport,
-} from './http-types';
+import type { ClientOptions, FetchBody, FetchRaw, ResilientFetch, Transport } from './http-types';
 import { nativeCall } from './native-call';
-import type { Target } from './request-parts';
 
 /** ofetch with a circuit for each origin. `fetch`, `raw` and `native` are safe to destructure. */
 export class ResilientFetchClient {
@@ -29,11 +21,9 @@ export class ResilientFetchClient {
   constructor(options: ClientOptions | undefined, parent: ClientConfig);
   constructor(options: ClientOptions = {}, parent?: ClientConfig) {
     const config = (this.#config = configure(options, parent));
-    this.fetch = ((request: Target, call?: CallOptions) =>
-      fetchCall(config, request, call, false)) as FetchBody;
-    this.raw = ((request: Target, call?: CallOptions) =>
-      fetchCall(config, request, call, true)) as FetchRaw;
-    this.native = (input, init) => nativeCall(config, input, init);
+    this.fetch = fetchCall.bind(undefined, config, false) as FetchBody;
+    this.raw = fetchCall.bind(undefined, config, true) as FetchRaw;
+    this.native = nativeCall.bind(undefined, config);
   }
 
   /** Where this client's circuits live. */
