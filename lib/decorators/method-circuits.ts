@@ -4,6 +4,7 @@ import type { LayerOptions } from '../options/circuit-options';
 import { checkedName } from '../registry/checked-name';
 import type { CircuitStore } from '../registry/circuit-store';
 import { MethodNames } from '../registry/method-names';
+import type { Slot } from '../registry/slot';
 import type { CircuitBrokenOptions } from './decorator-types';
 
 /** The metadata key under which a decorated method keeps its `MethodCircuits`. */
@@ -30,6 +31,7 @@ export class MethodCircuits {
   // Most methods are only ever called on one class.
   #lastOwner: object | undefined;
   #lastName = '';
+  #last: Slot | undefined;
 
   constructor(
     store: CircuitStore,
@@ -45,10 +47,14 @@ export class MethodCircuits {
 
   /** The circuit for a call on `self`. Those of a `name` function can be evicted; a method's own cannot. */
   resolve(self: unknown, args: unknown[]): StateMachine {
-    const name = this.#name;
-    return typeof name === 'function'
-      ? this.#store.obtain(checkedName(name.apply(self, args)), false).machine
-      : this.#store.obtain(name ?? this.#nameOn(self), true).machine;
+    const given = this.#name;
+    if (typeof given === 'function') {
+      return this.#store.obtain(checkedName(given.apply(self, args)), false).machine;
+    }
+    const name = given ?? this.#nameOn(self);
+    if (!this.#last?.kept || this.#last.machine.name !== name)
+      this.#last = this.#store.obtain(name, true);
+    return this.#last.machine;
   }
 
   /** Puts the circuit in its registry before any call on `self`, unless only a call can name it. */

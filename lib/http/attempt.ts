@@ -34,7 +34,7 @@ export class Attempt implements Sender {
   }
 
   /** When ofetch is done, follow it with `bodyRead` or `threw`. */
-  send(request: Target, init: ResolvedFetchOptions): Response | Promise<Response> {
+  send(request: Target, init: ResolvedFetchOptions): unknown {
     const exchange = new Exchange(request, init);
     try {
       const leave = this.#guard.enter(request, init, exchange.signal);
@@ -45,7 +45,12 @@ export class Attempt implements Sender {
 
     this.#exchange = exchange;
     return exchange.send(this.#transport, init.timeout).then(
-      (response) => {
+      (response: Response | undefined) => {
+        // ofetch rejects a test double's empty answer by itself, but would retry an error from here.
+        if (!response) {
+          exchange.end();
+          return response;
+        }
         this.#unread = response;
         // A healthy response with no hooks needs no watching: `bodyRead` follows it at once.
         if (response.status >= 400 || init.onResponse || init.parseResponse) this.#watch(init);

@@ -10,7 +10,7 @@ import type { Target } from './request-parts';
 
 /** What ofetch calls in place of `fetch`, once it has built a request. */
 export interface Sender {
-  send(request: Target, init: ResolvedFetchOptions): Response | Promise<Response>;
+  send(request: Target, init: ResolvedFetchOptions): unknown;
 }
 
 /** An ofetch instance, and the sender that has it at the moment. */

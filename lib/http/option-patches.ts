@@ -29,10 +29,11 @@ export class OptionPatches {
       this.undo();
       before?.();
     };
-    this.set(options, name, [begin].concat((options[name] || []) as FetchHook, after));
+    const own = (options[name] || []) as FetchHook | FetchHook[];
+    this.set(options, name, Array.isArray(own) ? [begin, ...own, after] : [begin, own, after]);
   }
 
   undo(): void {
-    for (const undo of this.#undos.splice(0)) undo();
+    while (this.#undos.length > 0) this.#undos.pop()?.();
   }
 }

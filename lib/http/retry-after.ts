@@ -6,8 +6,9 @@ const RFC_850 = /^(\w{3})(?:s|nes|rs|ur)?day, (\d\d)-(\w{3})-(\d\d) /;
 const ASCTIME = /^(\w{3}) (\w{3}) ([ \d]\d) (\S+) (\d{4})$/;
 
 /** The break in milliseconds that a 429 or 503 asks for; 0 for other responses and malformed values. */
-export function askedBreak({ status, headers }: Partial<Response>): number {
-  // A test double may have no headers, or plain ones.
+export function askedBreak(response: Partial<Response> | undefined): number {
+  // A test double may be anything.
+  const { status, headers } = response ?? {};
   const value =
     (status === 429 || status === 503) &&
     typeof headers?.get === 'function' &&

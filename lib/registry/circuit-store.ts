@@ -61,6 +61,7 @@ export class CircuitStore implements CircuitHost {
     this.slots.delete(name);
     slot.unlink();
     if (slot.kept) this.#kept--;
+    slot.kept = false;
     for (const observer of this.observers) observer.removed?.(slot.machine);
     return true;
   }
