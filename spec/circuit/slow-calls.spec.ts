@@ -96,6 +96,17 @@ describe('slowCallDuration', () => {
     expect(circuit.snapshot()).toMatchObject({ state: 'closed', calls: 0 });
   });
 
+  it('leaves a call to its own ending when its slowness is judged no failure', async () => {
+    const { circuit, clock } = rig({
+      slowCallDuration: 100,
+      shouldHandle: (outcome) => outcome.type === 'error' && outcome.error === 'down',
+    });
+    const call = hang(circuit);
+    clock.advance(100);
+    await call.fail('down');
+    expect(circuit.snapshot().totals).toMatchObject({ success: 0, failure: 1 });
+  });
+
   it('exempts a probe', async () => {
     const { circuit, clock } = dueRig({ slowCallDuration: 100 });
     await circuit.execute(() => clock.advance(1000));

@@ -136,7 +136,7 @@ describe("a circuit's one clock", () => {
     expect(problems()).toEqual([expect.stringMatching(/^another clock has no effect/)]);
   });
 
-  it.each([false])(
+  it.each([false, true])(
     "is free for the next test's client after reset(), configured: %p",
     async (configures) => {
       const { registry, callAs, errors } = shared({ threshold: 1 });
