@@ -25,8 +25,8 @@ export class FleetCircuit {
   #endedAt = 0;
   /** The outage that this process is ending, before Redis has answered. */
   #finishing: number | undefined;
-  /** The calls admitted before the outage was heard of. Their success says nothing against it. */
-  #admittedBefore = 0;
+  /** The calls admitted before an outage was heard of. Their success says nothing against it. */
+  #admittedBefore = Infinity;
 
   constructor(machine: StateMachine, link: FleetLink, commands: SharedCommands) {
     this.#machine = machine;
@@ -51,6 +51,7 @@ export class FleetCircuit {
     if (outage && !isSameBreak(outage, this.#break)) this.#follow(outage);
     else if (ending && ending.at > Math.max(this.#endedAt, this.#break?.since ?? 0)) {
       this.#endedAt = ending.at;
+      this.#admittedBefore = Infinity;
       this.#turn.forget();
       this.#follower.recover(ending);
     }
