@@ -3,7 +3,6 @@ import { CallerLayer } from '../options/caller-layer';
 import type { LayerOptions } from '../options/circuit-options';
 import { checkedName } from '../registry/checked-name';
 import type { CircuitStore } from '../registry/circuit-store';
-import { MethodNames } from '../registry/method-names';
 import type { Slot } from '../registry/slot';
 import type { CircuitBrokenOptions } from './decorator-types';
 
@@ -17,20 +16,16 @@ export interface MethodSite {
   readonly declaredOn?: object;
 }
 
-interface ClassLike {
-  readonly name?: string;
-  readonly prototype?: object;
-}
-
 /** Finds the circuit for each call of one decorated method. */
 export class MethodCircuits {
   readonly caller: CallerLayer;
   readonly #store: CircuitStore;
   readonly #name: CircuitBrokenOptions['name'];
   readonly #site: MethodSite;
+  /** The circuit's name for each class that the method has been called on. */
+  readonly #names = new WeakMap<object, string>();
   // Most methods are only ever called on one class.
-  #lastOwner: object | undefined;
-  #lastName = '';
+  #lastClass: object | undefined;
   #last: Slot | undefined;
 
   constructor(
@@ -51,9 +46,11 @@ export class MethodCircuits {
     if (typeof given === 'function') {
       return this.#store.obtain(checkedName(given.apply(self, args)), false).machine;
     }
-    const name = given ?? this.#nameOn(self);
-    if (!this.#last?.kept || this.#last.machine.name !== name)
-      this.#last = this.#store.obtain(name, true);
+    const type = given === undefined ? this.#classOf(self) : undefined;
+    if (!this.#last?.kept || type !== this.#lastClass) {
+      this.#last = this.#store.obtain(given ?? this.#nameFor(type), true);
+      this.#lastClass = type;
+    }
     return this.#last.machine;
   }
 
@@ -62,19 +59,22 @@ export class MethodCircuits {
     if (typeof this.#name !== 'function') this.resolve(self, []).setup.use(this.caller);
   }
 
-  #nameOn(self: unknown): string {
-    const { key, isStatic, declaredOn } = this.#site;
+  #classOf(self: unknown): object | undefined {
     // A method that was detached from its object has no `this`.
-    const receiver = self ?? declaredOn;
-    const type: ClassLike | undefined = isStatic ? receiver : receiver?.constructor;
-    // A static and an instance method of one name are two methods.
-    const owner = (isStatic ? type : type?.prototype) ?? this;
-    if (owner !== this.#lastOwner) {
-      const className = type?.name || 'anonymous';
-      const names = (this.#store.methodNames ??= new MethodNames());
-      this.#lastName = names.of(owner, key, `${className}.${String(key)}`);
-      this.#lastOwner = owner;
+    const receiver = self ?? this.#site.declaredOn;
+    return this.#site.isStatic ? receiver : receiver?.constructor;
+  }
+
+  /** `Class.method` for the first method to ask for that, `Class.method#2` for the second, and so on. */
+  #nameFor(type: { name?: string } | undefined): string {
+    let name = this.#names.get(type ?? this);
+    if (name === undefined) {
+      const label = `${type?.name || 'anonymous'}.${String(this.#site.key)}`;
+      const uses = (this.#store.methodNames.get(label) ?? 0) + 1;
+      this.#store.methodNames.set(label, uses);
+      name = uses === 1 ? label : `${label}#${uses}`;
+      this.#names.set(type ?? this, name);
     }
-    return this.#lastName;
+    return name;
   }
 }

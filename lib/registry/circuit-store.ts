@@ -4,7 +4,6 @@ import type { CircuitObserver } from '../circuit/circuit-observer';
 import { StateMachine } from '../circuit/state-machine';
 import type { Settings } from '../options/settings';
 import { EvictionOrder } from './eviction-order';
-import type { MethodNames } from './method-names';
 import { Slot } from './slot';
 
 /**
@@ -16,8 +15,8 @@ export class CircuitStore implements CircuitHost {
   readonly events = new CircuitEvents();
   readonly slots = new Map<string, Slot>();
   observers: readonly CircuitObserver[] = [];
-  /** Set by the first decorator to need it. */
-  methodNames: MethodNames | undefined;
+  /** How many methods have asked for each `Class.method` name. */
+  readonly methodNames = new Map<string, number>();
   readonly #order = new EvictionOrder();
   readonly #maxCircuits: number;
   #kept = 0;

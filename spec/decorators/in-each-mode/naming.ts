@@ -9,6 +9,29 @@ function setUp() {
 }
 
 describe("a method's circuit", () => {
+  it('is not shared with a decorated method that it overrides, so a failure counts once in each', async () => {
+    const { registry } = setUp();
+    class Vendor {
+      @CircuitBroken({ registry })
+      async quote() {
+        throw new Error('down');
+      }
+    }
+    class Acme extends Vendor {
+      @CircuitBroken({ registry })
+      override async quote() {
+        await super.quote();
+      }
+    }
+    await rejection(new Acme().quote());
+    expect(
+      [...registry].map((circuit) => [circuit.name, circuit.snapshot().totals.failure]),
+    ).toEqual([
+      ['Acme.quote', 1],
+      ['Acme.quote#2', 1],
+    ]);
+  });
+
   it('is made at the first call, named Class.method, and shared by instances', async () => {
     const { registry, states } = setUp();
     class Rates {
