@@ -40,13 +40,7 @@ export class CircuitSetup {
   /** The settings for a caller, which becomes the latest. */
   use(caller: CallerLayer | undefined): Settings {
     const settings = caller ? caller.over(this.#base) : this.#base;
-    if (settings !== this.#applied) {
-      const isFirst = !this.#applied;
-      this.#applied = settings;
-      this.#caller = caller;
-      this.#apply(caller?.options);
-      if (isFirst) for (const it of this.#machine.host.observers) it.adopted?.(this.#machine);
-    }
+    if (settings !== this.#applied) this.#adopt(caller, settings);
     return settings;
   }
 
@@ -79,6 +73,14 @@ export class CircuitSetup {
   /** Joins the control that the host or the circuit names, without waiting for a call. */
   attachControl(): void {
     this.#base.named.manualControl?.attach(this.#machine);
+  }
+
+  #adopt(caller: CallerLayer | undefined, settings: Settings): void {
+    const isFirst = !this.#applied;
+    this.#applied = settings;
+    this.#caller = caller;
+    this.#apply(caller?.options);
+    if (isFirst) for (const it of this.#machine.host.observers) it.adopted?.(this.#machine);
   }
 
   #apply(caller: LayerOptions | undefined): void {

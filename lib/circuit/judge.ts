@@ -14,20 +14,21 @@ export interface Defendant {
 
 /** The verdict on an outcome: from `ignoreErrors`, else `shouldHandle`, else the classifier. */
 export function judge(call: Defendant, outcome: Outcome): Verdict {
-  const { settings, context } = call;
+  const { settings } = call;
+  const mayOverrule = outcome.type === 'error' || settings.shouldHandle !== undefined;
+  return (mayOverrule && overrule(call, outcome)) || classify(settings.classifier, call, outcome);
+}
+
+/** A verdict that the classifier is not asked for. */
+function overrule(call: Defendant, outcome: Outcome): Verdict | undefined {
+  const { machine, settings, context } = call;
   const { shouldHandle } = settings;
   if (outcome.type === 'error' && isIgnored(call, outcome.error)) return 'ignore';
-  if (shouldHandle) {
-    const answer = call.machine.host.events.guard(
-      context,
-      (it) => shouldHandle(it, context),
-      outcome,
-    );
-    if (answer === 'ignore') return answer;
-    if (typeof answer === 'boolean') return answer ? 'failure' : 'success';
-  }
-  if (outcome.type === 'error' && isNamesakesRefusal(call, outcome.error)) return 'ignore';
-  return classify(settings.classifier, call, outcome);
+  const answer =
+    shouldHandle && machine.host.events.guard(context, (it) => shouldHandle(it, context), outcome);
+  if (answer === 'ignore') return answer;
+  if (typeof answer === 'boolean') return answer ? 'failure' : 'success';
+  return outcome.type === 'error' && isNamesakesRefusal(call, outcome.error) ? 'ignore' : undefined;
 }
 
 /** `instanceof` can run users' code, through `Symbol.hasInstance` or a proxy. */
@@ -48,10 +49,23 @@ function classify(classifier: FailureClassifier, call: Defendant, outcome: Outco
   try {
     const verdict: unknown = classifier.classify(outcome, call.context);
     if (verdict === 'success' || verdict === 'failure' || verdict === 'ignore') return verdict;
-    throw new TypeError(`classify() must return a verdict, got ${show(verdict)}`);
+    throw notAVerdict(verdict);
   } catch (error) {
-    call.machine.host.events.report(call.context, error);
-    if (classifier !== defaultClassifier) return classify(defaultClassifier, call, outcome);
-    return outcome.type === 'error' ? 'failure' : 'success';
+    return classifyAgain(classifier, call, outcome, error);
   }
+}
+
+function notAVerdict(value: unknown): TypeError {
+  return new TypeError(`classify() must return a verdict, got ${show(value)}`);
+}
+
+function classifyAgain(
+  broken: FailureClassifier,
+  call: Defendant,
+  outcome: Outcome,
+  error: unknown,
+): Verdict {
+  call.machine.host.events.report(call.context, error);
+  if (broken !== defaultClassifier) return classify(defaultClassifier, call, outcome);
+  return outcome.type === 'error' ? 'failure' : 'success';
 }

@@ -78,7 +78,7 @@ export class StateMachine {
 
   settle(permit: Permit, verdict: Verdict, outcome?: Outcome, askedBreak?: number): void {
     const now = this.now();
-    this.#countSlowCalls(now);
+    if (this.#slowCalls) this.#countSlowCalls(now);
     this.#count(permit, verdict, now, outcome, askedBreak);
   }
 
@@ -162,9 +162,9 @@ export class StateMachine {
 
     if (permit.phase === this.phase) weigh(permit, verdict, now, outcome, askedBreak);
 
-    const { context, startedAt = now } = permit;
     const { events } = this.host;
     if (events.listeners.settled.length > 0) {
+      const { context, startedAt = now } = permit;
       events.emit('settled', { context, outcome, verdict, duration: now - startedAt });
     }
   }

@@ -24,25 +24,31 @@ export function weigh(
   verdict: Verdict,
   now: number,
   outcome: Outcome | undefined,
-  askedBreak = 0,
+  askedBreak: number | undefined,
 ): void {
-  const { machine, phase, settings, context } = permit;
-  const { evidence } = machine;
-  if (verdict === 'success') evidence.addSuccess(now);
-  else if (verdict === 'failure' && outcome) evidence.addFailure(outcome, now);
+  const { machine } = permit;
+  if (verdict === 'success') machine.evidence.addSuccess(now);
+  else if (verdict === 'failure' && outcome) machine.evidence.addFailure(outcome, now);
+  if (verdict === 'failure' || permit.phase.state !== 'closed')
+    act(permit, verdict, outcome, askedBreak);
+  if (machine.host.observers.length > 0) tellWeighed(permit, verdict);
+}
 
-  if (verdict === 'failure') {
+function act(permit: Permit, verdict: Verdict, outcome: Outcome | undefined, askedBreak = 0): void {
+  const { machine, phase, settings, context } = permit;
+  const { streak, window } = machine.evidence;
+  const agent = { cause: 'call', settings, context, outcome } as const;
+  if (phase.state !== 'half-open') {
     const opens =
-      phase.state === 'half-open' ||
-      meetsStreakRule(settings, evidence.streak, evidence.window.calls) ||
-      meetsRatioRule(settings, evidence.window);
-    if (opens) trip(machine, { cause: 'call', settings, context, outcome }, askedBreak);
-  } else if (phase.state === 'half-open') {
-    if (verdict === 'success')
-      passProbe(machine, phase, { cause: 'call', settings, context, outcome });
-    else if (phase.lease === permit) phase.lease = undefined;
-  }
-  for (const observer of machine.host.observers) observer.weighed?.(permit, verdict);
+      meetsStreakRule(settings, streak, window.calls) || meetsRatioRule(settings, window);
+    if (opens) trip(machine, agent, askedBreak);
+  } else if (verdict === 'failure') trip(machine, agent, askedBreak);
+  else if (verdict === 'success') passProbe(machine, phase, agent);
+  else if (phase.lease === permit) phase.lease = undefined;
+}
+
+function tellWeighed(permit: Permit, verdict: Verdict): void {
+  for (const observer of permit.machine.host.observers) observer.weighed?.(permit, verdict);
 }
 
 /** Gives a call the probe's slot. It is taken before anyone hears, so a callback's own call is refused. */

@@ -87,6 +87,12 @@ export const functions = [
   { name: '`execute`, defaults', target: 0.7, ...plain },
   { name: '`execute`, refused', target: 0.25, outcome: 'refused', ...refusing },
   {
+    name: 'the floor: one promise reaction and one clock read',
+    unguarded: true,
+    bare: plain.bare,
+    ours: () => () => task().then((result) => (performance.now() >= 0 ? result : undefined)),
+  },
+  {
     name: '`execute`, `samplingSize: 100`',
     bare: plain.bare,
     ours: ours({ samplingSize: 100 }),
