@@ -117,6 +117,11 @@ export class OriginCircuit {
   snapshot(): CircuitSnapshot {
     return snapshotOf(this.machine);
   }
+
+  /** `snapshot()`, so that a circuit can go straight into a response or a log. */
+  toJSON(): CircuitSnapshot {
+    return this.snapshot();
+  }
 }
 
 function loneMachine(options: CircuitOptions): StateMachine {

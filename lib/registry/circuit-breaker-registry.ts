@@ -128,6 +128,11 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
     return { version: 1, circuits };
   }
 
+  /** `snapshot()`, so that a registry can go straight into a response or a log. */
+  toJSON(): RegistrySnapshot {
+    return this.snapshot();
+  }
+
   /**
    * Silently sets the circuits that a `snapshot()` names. The time since then counts against breaks.
    *

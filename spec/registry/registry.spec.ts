@@ -169,3 +169,16 @@ describe('defaultRegistry', () => {
     expect(refusal(circuit)).toBeInstanceOf(otherCopy.IsolatedCircuitError);
   });
 });
+
+describe('JSON.stringify', () => {
+  it('gives the snapshot of a circuit, and one of a registry that restores', () => {
+    const registry = new CircuitBreakerRegistry();
+    const circuit = registry.circuit('db');
+    circuit.isolate();
+    expect(JSON.parse(JSON.stringify([...registry]))).toStrictEqual([circuit.snapshot()]);
+
+    const other = new CircuitBreakerRegistry();
+    other.restore(JSON.parse(JSON.stringify(registry)));
+    expect(other.get('db')?.state).toBe('isolated');
+  });
+});
