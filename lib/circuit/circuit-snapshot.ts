@@ -36,7 +36,7 @@ export function snapshotOf(machine: StateMachine): CircuitSnapshot {
     name: machine.name,
     state,
     ...(state !== 'isolated' && {
-      retryAfter: machine.retryAfter(machine.setup.latest),
+      retryAfter: machine.retryAfter(),
     }),
     calls: window.calls,
     failures: window.failures,

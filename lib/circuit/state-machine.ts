@@ -83,7 +83,7 @@ export class StateMachine {
   }
 
   /** Whole milliseconds until a call may be admitted, as far as can be known. */
-  retryAfter(settings: Settings): number {
+  retryAfter(settings = this.setup.latest): number {
     const { phase } = this;
     switch (phase.state) {
       case 'closed':

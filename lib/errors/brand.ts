@@ -1,3 +1,5 @@
+import { isObject } from './find-cause';
+
 /**
  * Makes `instanceof` hold for a class across the ESM and CommonJS builds, which each have their own
  * copy of it. Users' subclasses keep the ordinary check.
@@ -11,7 +13,7 @@ export function brand(errorClass: { prototype: Error }, name: string): void {
   Object.defineProperty(errorClass, Symbol.hasInstance, {
     value(this: unknown, value: unknown): boolean {
       return this === errorClass
-        ? typeof value === 'object' && value !== null && mark in value
+        ? isObject(value) && mark in value
         : Function.prototype[Symbol.hasInstance].call(this, value);
     },
   });

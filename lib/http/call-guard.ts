@@ -34,7 +34,7 @@ export class CallGuard {
     const router = this.#router;
     const name = (this.#foreseen = router.foresee(request, call, client));
     const machine = name === undefined ? undefined : router.store.find(name);
-    if (!machine || machine.phase.state === 'closed' || !machine.retryAfter(machine.setup.latest)) {
+    if (!machine || machine.phase.state === 'closed' || !machine.retryAfter()) {
       return undefined;
     }
     const leave = this.enter(request, call ?? {}, signalOf(request, call?.signal ? call : client));

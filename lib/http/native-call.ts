@@ -1,4 +1,4 @@
-import { rejectLater } from '../support/reject-later';
+import { rejection, rejectLater } from '../support/reject-later';
 import { CallGuard } from './call-guard';
 import type { ClientConfig } from './client-config';
 import { Exchange } from './exchange';
@@ -30,7 +30,7 @@ export function nativeCall(
     (error: unknown) => {
       guard.noteError(exchange.fail(error));
       guard.settle();
-      throw error;
+      return rejection(error);
     },
   );
 }

@@ -36,8 +36,9 @@ export function retryOptions(
 ): FetchOptions {
   const next = { ...options, retry: retries - 1 };
   // ofetch has moved the query into the URL, and would now write the client's values over the call's.
+  const defaults = { ...client.params, ...client.query };
   const overridden = Object.entries({ ...call?.params, ...call?.query }).filter(
-    ([key]) => key in { ...client.params, ...client.query },
+    ([key]) => key in defaults,
   );
   if (overridden.length > 0) {
     next.query = { ...Object.fromEntries(overridden), ...options.params, ...options.query };

@@ -4,10 +4,10 @@ import type { ClientOptions } from '../http/http-types';
 import { ResilientFetchClient } from '../http/resilient-fetch-client';
 import {
   ANYTHING,
+  BOOLEAN,
   FUNCTION,
   leftOut,
   OBJECT,
-  oneOf,
   problemsIn,
   problemsWith,
   rejectProblems,
@@ -45,7 +45,7 @@ export interface SortedOptions {
 
 const ARRAY: Rule = [Array.isArray, 'an array'];
 const RULES = {
-  filter: oneOf(true, false),
+  filter: BOOLEAN,
   registry: leftOut('of the module, which uses defaultRegistry'),
 };
 const ASYNC_RULES = { imports: ARRAY, inject: ARRAY, useFactory: ANYTHING, filter: RULES.filter };

@@ -36,6 +36,10 @@ export function either(...rules: Rule[]): Rule {
   ];
 }
 
+export function optional(rule: Rule): Rule {
+  return either(rule, oneOf(undefined));
+}
+
 export function listOf([accepts, allowed]: Rule): Rule {
   return [(value) => Array.isArray(value) && value.every(accepts), `an array, each ${allowed}`];
 }
@@ -54,6 +58,8 @@ export function leftOut(where: string): Rule {
 }
 
 export const ANYTHING: Rule = [() => true, ''];
+export const BOOLEAN = oneOf(true, false);
+export const COUNT = wholeNumber(0, Number.MAX_SAFE_INTEGER);
 export const FUNCTION: Rule = [(value) => typeof value === 'function', 'a function'];
 export const NAME: Rule = [
   (value) => typeof value === 'string' && value !== '',

@@ -1,6 +1,7 @@
 import type { CircuitHost } from '../circuit/circuit-host';
 import type { CircuitOptions, LayerOptions } from './circuit-options';
 import {
+  BOOLEAN,
   DURATION,
   DURATION_OR_ZERO,
   either,
@@ -17,7 +18,7 @@ import {
 } from './rules';
 
 /** The most calls that a window can hold one by one. */
-export const MAX_SAMPLING_SIZE = 100_000;
+const MAX_SAMPLING_SIZE = 100_000;
 
 /** An arrow function has no prototype, and `instanceof` throws on it. */
 const CLASS: Rule = [(value) => typeof value === 'function' && 'prototype' in value, 'a class'];
@@ -38,7 +39,7 @@ export const CIRCUIT_RULES: Record<keyof CircuitOptions, Rule> = {
   probeTimeout: DURATION,
   slowCallDuration: DURATION,
   maxRetryAfter: DURATION_OR_ZERO,
-  observeOnly: oneOf(true, false),
+  observeOnly: BOOLEAN,
   shouldHandle: FUNCTION,
   ignoreErrors: listOf(CLASS),
   classifier: having('classify', 'a FailureClassifier'),

@@ -41,7 +41,7 @@ export class EvidenceReporter {
   reportTrip(repeats = TRIP_REPEATS): Promise<void> {
     const machine = this.#machine;
     const reporting = this.#report();
-    if (repeats > 0 && machine.retryAfter(machine.setup.latest) > REPEAT_INTERVAL) {
+    if (repeats > 0 && machine.retryAfter() > REPEAT_INTERVAL) {
       this.#timer = setTimeout(() => void this.reportTrip(repeats - 1), REPEAT_INTERVAL);
     }
     return reporting;

@@ -131,7 +131,7 @@ export class FleetCircuit {
   /** A failed probe of a circuit that is open only here is not reported: it is no news. */
   #probed(verdict: Verdict): void {
     const machine = this.#machine;
-    const wait = machine.retryAfter(machine.setup.latest);
+    const wait = machine.retryAfter();
     if (verdict === 'ignore') {
       if (wait === 0) this.#turn.release();
     } else if (verdict === 'failure') this.#turn.fail(wait);

@@ -1,5 +1,5 @@
 import { isObject } from '../errors/find-cause';
-import { either, NAME, oneOf, show, wholeNumber, type Rule } from '../options/rules';
+import { BOOLEAN, COUNT, NAME, oneOf, optional, show, type Rule } from '../options/rules';
 
 /** The version of every value that the fleet stores or publishes. */
 export const FORMAT = 1;
@@ -59,9 +59,6 @@ export interface Message {
   record: FleetRecord;
 }
 
-const COUNT = wholeNumber(0, Number.MAX_SAFE_INTEGER);
-const optional = (rule: Rule): Rule => either(oneOf(undefined), rule);
-
 /** Fields that it does not name are allowed, so that a later release may add some. */
 function shape(fields: Record<string, Rule>): Rule {
   const rules = Object.entries(fields);
@@ -87,7 +84,7 @@ const RECORD = shape({
 });
 const VERSION = shape({ history: NAME, changes: COUNT });
 const MESSAGE = shape({ now: COUNT, version: VERSION, record: RECORD });
-const REPORT = shape({ streak: COUNT, calls: COUNT, tripped: oneOf(true, false) });
+const REPORT = shape({ streak: COUNT, calls: COUNT, tripped: BOOLEAN });
 
 /** The version of a Redis that holds nothing of the fleet's. */
 export const NO_VERSION: Version = { history: '', changes: 0 };

@@ -26,9 +26,7 @@ export class Follower {
     const machine = this.#machine;
     const isEarned =
       this.#cause === 'fleet' || (this.#cause !== 'hand' && machine.evidence.streak > 0);
-    return (
-      isEarned && machine.phase.state === 'open' && machine.retryAfter(machine.setup.latest) > 0
-    );
+    return isEarned && machine.phase.state === 'open' && machine.retryAfter() > 0;
   }
 
   /** Why the circuit last changed phase. */

@@ -63,7 +63,7 @@ export class ProbeTurn {
   /** The probe failed, and the circuit chose a break of `ms`. If it was the fleet's probe, so is the break. */
   fail(ms: number): void {
     const held = this.#held;
-    if (held) this.#giveUp(held, { ...fence(held), type: 'reopen', ms: Math.ceil(ms) });
+    if (held) this.#giveUp(held, { ...fence(held), type: 'reopen', ms });
   }
 
   /** The probe passed, and `successThreshold` asks for another. */

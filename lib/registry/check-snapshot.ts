@@ -3,38 +3,37 @@ import { BUCKETS } from '../circuit/time-window';
 import { MAX_DESCRIPTION } from '../classify/describe-outcome';
 import { isObject, type ErrorLike } from '../errors/find-cause';
 import {
+  BOOLEAN,
+  COUNT,
   DURATION,
-  either,
   listOf,
   MAX_DURATION,
   NAME,
   numberFrom,
   OBJECT,
   oneOf,
+  optional,
   problemsWith,
-  wholeNumber,
   type Rule,
 } from '../options/rules';
 import { CIRCUIT_RULES } from '../options/validate';
 import type { RegistrySnapshot } from './registry-snapshot';
 
-const COUNT = wholeNumber(0, Number.MAX_SAFE_INTEGER);
 const COUNTS = listOf(COUNT);
-const ABSENT = oneOf(undefined);
 
 const CIRCUIT: Record<string, Rule> = {
   name: NAME,
   state: oneOf('closed', 'open', 'half-open', 'isolated'),
   // Rounding up can carry a break of a day one millisecond over.
-  retryAfter: either(numberFrom(0, MAX_DURATION + 1), ABSENT),
+  retryAfter: optional(numberFrom(0, MAX_DURATION + 1)),
   calls: COUNT,
   failures: COUNT,
   totals: OBJECT,
-  lastHandled: either(text(/^/, MAX_DESCRIPTION), ABSENT),
+  lastHandled: optional(text(/^/, MAX_DESCRIPTION)),
   takenAt: COUNT,
   streak: COUNT,
   halfOpenAttempts: COUNT,
-  kept: oneOf(true, false),
+  kept: BOOLEAN,
   window: OBJECT,
 };
 const TOTALS = Object.fromEntries(Object.keys(emptyTotals()).map((key) => [key, COUNT]));

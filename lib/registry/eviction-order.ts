@@ -31,8 +31,7 @@ export class EvictionOrder {
       if (slot === oldestClosed) break;
     }
     const oldestTripped = this.#tripped.first;
-    const machine = oldestTripped?.machine;
-    const isStale = machine?.retryAfter(machine.setup.latest) === 0;
+    const isStale = oldestTripped?.machine.retryAfter() === 0;
     return isStale ? oldestTripped : (oldestClosed ?? oldestTripped);
   }
 }

@@ -12,13 +12,13 @@ export class CallSignal {
     return this.#controller.signal;
   }
 
-  /** Aborts with `source`'s reason when it aborts. Returns the function that ends this. */
-  follow(source: AbortSignal): () => void {
+  /** Aborts with `source`'s reason when it aborts. */
+  follow(source: AbortSignal): void {
     const abort = (): void => {
       this.#controller.abort(source.reason);
     };
     if (source.aborted) abort();
-    return (this.#unfollow = onAbort(source, abort));
+    this.#unfollow = onAbort(source, abort);
   }
 
   /** Aborts after `ms`, with what `expire` returns. */
