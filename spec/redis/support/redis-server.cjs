@@ -1,11 +1,11 @@
 const { spawn, spawnSync } = require('node:child_process');
 const { once } = require('node:events');
 const { mkdtempSync, rmSync } = require('node:fs');
-const { createServer } = require('node:net');
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
 const { Redis } = require('ioredis');
 const { HOST } = require('./clients.cjs');
+const { reservePort } = require('./reserve-port.cjs');
 const { until } = require('./until.cjs');
 
 const SLOTS = 16_384;
@@ -18,12 +18,14 @@ class RedisServer {
   port = 0;
   #dir = mkdtempSync(join(tmpdir(), 'fleet-redis-'));
   #flags = [];
+  #reservations = [];
   #child;
   #admin;
 
   static async start({ clustered = false } = {}) {
     const server = new RedisServer();
-    const [port, busPort] = await freePorts(2);
+    server.#reservations = [await reservePort(), await reservePort()];
+    const [port, busPort] = server.#reservations.map((reservation) => reservation.port);
     server.port = port;
     if (clustered) server.#flags = ['--cluster-enabled', 'yes', '--cluster-port', `${busPort}`];
     await server.boot();
@@ -89,16 +91,9 @@ class RedisServer {
 
   async stop() {
     await this.kill();
+    for (const { release } of this.#reservations.splice(0)) release();
     rmSync(this.#dir, { recursive: true, force: true });
   }
-}
-
-async function freePorts(count) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, HOST));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => server.address().port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
 }
 
 module.exports = { RedisServer, hasRedis };
