@@ -1,7 +1,7 @@
 export type { CircuitEventMap } from './circuit/circuit-events';
 export type { CircuitSnapshot, CircuitTotals } from './circuit/circuit-snapshot';
 export { CircuitStateProvider } from './circuit/circuit-state-provider';
-export type { Clock } from './circuit/clock';
+export type { Clock } from './support/clock';
 export type { ExecuteOptions } from './circuit/guarded-call';
 export { ManualClock } from './circuit/manual-clock';
 export { ManualControl } from './circuit/manual-control';

@@ -1,5 +1,5 @@
 import type { CircuitContext } from '../classify/outcome';
-import { MAX_DURATION } from '../options/rules';
+import { MAX_DURATION } from '../support/rules';
 import type { Settings } from '../options/settings';
 import type { StateMachine } from './state-machine';
 

@@ -2,7 +2,7 @@ import { CircuitOptionsError } from '../errors/circuit-options-error';
 import type { CallerLayer } from '../options/caller-layer';
 import type { LayerOptions } from '../options/circuit-options';
 import type { Settings } from '../options/settings';
-import { monotonicClock } from './clock';
+import { monotonicClock } from '../support/clock';
 import { emptyWindow, type WindowShape } from './sampling-window';
 import type { StateMachine } from './state-machine';
 

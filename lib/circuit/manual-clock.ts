@@ -1,5 +1,5 @@
-import { numberFrom, problemsWith, rejectProblems } from '../options/rules';
-import type { Clock } from './clock';
+import { numberFrom, problemsWith, rejectProblems } from '../support/rules';
+import type { Clock } from '../support/clock';
 
 const STEP = numberFrom(0, Number.MAX_SAFE_INTEGER);
 

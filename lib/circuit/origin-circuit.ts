@@ -10,7 +10,7 @@ import {
   problemsIn,
   problemsWith,
   rejectProblems,
-} from '../options/rules';
+} from '../support/rules';
 import { Settings } from '../options/settings';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
 import { rejectLater } from '../support/reject-later';

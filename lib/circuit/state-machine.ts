@@ -7,7 +7,7 @@ import type { Settings } from '../options/settings';
 import type { CircuitHost } from './circuit-host';
 import { CircuitSetup, windowShape } from './circuit-setup';
 import { emptyTotals, type CircuitTotals } from './circuit-snapshot';
-import { monotonicClock, type Clock } from './clock';
+import { monotonicClock, type Clock } from '../support/clock';
 import { Evidence } from './evidence';
 import { judge } from './judge';
 import { Permit } from './permit';

@@ -1,6 +1,5 @@
 import { findCause, type ErrorLike } from '../errors/find-cause';
-
-const MARK = Symbol.for('ofetch-breaker.callerFault');
+import { markedEnding } from './marked-ending';
 
 /** Node's codes for a request that it would not send. */
 const CODES: unknown[] = [
@@ -8,11 +7,6 @@ const CODES: unknown[] = [
   'UND_ERR_NOT_SUPPORTED',
   'UND_ERR_REQ_CONTENT_LENGTH_MISMATCH',
 ];
-
-/** Marks an error as the caller's own doing, for every circuit that it passes through. */
-export function markCallerFault(error: ErrorLike): void {
-  Reflect.defineProperty(error, MARK, { value: true });
-}
 
 /** Whether an error comes from a request that was malformed, and so says nothing of its origin. */
 export function isCallerFault(error: unknown): boolean {
@@ -23,5 +17,5 @@ export function isCallerFault(error: unknown): boolean {
 function isFaultOfCaller(link: ErrorLike): boolean {
   const { code, message } = link;
   const isBadUrl = typeof message === 'string' && message.startsWith('Failed to parse URL');
-  return MARK in link || isBadUrl || CODES.includes(code);
+  return markedEnding(link) === 'never-asked' || isBadUrl || CODES.includes(code);
 }

@@ -1,6 +1,6 @@
 import 'reflect-metadata';
 import { guardedCall } from '../circuit/guarded-call';
-import { DURATION, FUNCTION, rejectProblems } from '../options/rules';
+import { DURATION, FUNCTION, rejectProblems } from '../support/rules';
 import { overlay } from '../options/settings';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
 import { REGISTRY } from '../registry/circuit-breaker-registry';

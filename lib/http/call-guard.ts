@@ -7,7 +7,7 @@ import { isCancellation } from '../classify/failure-classifier';
 import type { BrokenCircuitError } from '../errors/broken-circuit-error';
 import type { CircuitRouter } from './circuit-router';
 import { signalOf, type Init, type Target } from './request-parts';
-import { askedBreak } from './retry-after';
+import { askedBreak } from '../classify/retry-after';
 
 /** Holds one call's permit across its attempts, so that the call counts once, as the last one ended. */
 export class CallGuard {

@@ -1,7 +1,7 @@
 import type { FetchOptions } from 'ofetch';
 import { CallerLayer } from '../options/caller-layer';
 import type { LayerOptions } from '../options/circuit-options';
-import { leftOut, rejectProblems, problemsIn } from '../options/rules';
+import { leftOut, rejectProblems, problemsIn } from '../support/rules';
 import { overlay } from '../options/settings';
 import { CIRCUIT_RULES } from '../options/validate';
 import { checkedName } from '../registry/checked-name';

@@ -1,6 +1,6 @@
 import type { FetchOptions } from 'ofetch';
 import { isObject } from '../errors/find-cause';
-import { OBJECT, problemsIn, problemsWith, rejectProblems } from '../options/rules';
+import { OBJECT, problemsIn, problemsWith, rejectProblems } from '../support/rules';
 import { overlay } from '../options/settings';
 import { CIRCUIT_RULES, providerProblems } from '../options/validate';
 import { CircuitBreakerRegistry, REGISTRY } from '../registry/circuit-breaker-registry';

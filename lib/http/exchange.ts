@@ -1,5 +1,5 @@
 import type { FetchResponse } from 'ofetch';
-import { markCallerFault } from '../classify/caller-fault';
+import { markEnding } from '../classify/marked-ending';
 import { TimeoutError } from '../errors/timeout-error';
 import { CallSignal } from '../support/call-signal';
 import type { Transport } from './http-types';
@@ -60,7 +60,7 @@ export class Exchange {
         hasBrokenBody(this.#target, init, error) ||
         isMalformed(this.#target, init))
     ) {
-      markCallerFault(error);
+      markEnding(error, 'never-asked');
     }
     return this.timedOut ?? error;
   }

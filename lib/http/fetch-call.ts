@@ -1,6 +1,6 @@
 import { createFetchError, type FetchContext, type FetchOptions, type FetchResponse } from 'ofetch';
 import { recover } from '../circuit/guarded-call';
-import { rejectProblems } from '../options/rules';
+import { rejectProblems } from '../support/rules';
 import { rejectLater } from '../support/reject-later';
 import { Attempt } from './attempt';
 import { CallGuard } from './call-guard';

@@ -1,5 +1,5 @@
 // Which keys among ofetch's options are ours. Any other key is passed on to `fetch`, as in ofetch.
-import { ANYTHING, FUNCTION, problemsWith, type Rule } from '../options/rules';
+import { ANYTHING, FUNCTION, problemsWith, type Rule } from '../support/rules';
 import { CIRCUIT_RULES } from '../options/validate';
 import { REGISTRY } from '../registry/circuit-breaker-registry';
 

@@ -1,7 +1,7 @@
 import { Dependencies } from '@nestjs/common';
 import type { CircuitSnapshot } from '../circuit/circuit-snapshot';
 import type { OriginCircuit } from '../circuit/origin-circuit';
-import { listOf, NAME, problemsIn, problemsWith, rejectProblems } from '../options/rules';
+import { listOf, NAME, problemsIn, problemsWith, rejectProblems } from '../support/rules';
 import { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { clip } from './shown-text';
 

@@ -12,7 +12,7 @@ import {
   problemsWith,
   rejectProblems,
   type Rule,
-} from '../options/rules';
+} from '../support/rules';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
 import type { SharedCircuitOptions } from '../registry/circuit-breaker-registry';
 import { defaultRegistry } from '../registry/default-registry';

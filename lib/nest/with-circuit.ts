@@ -1,6 +1,6 @@
 import { defer, finalize, tap, type MonoTypeOperatorFunction } from 'rxjs';
 import type { OriginCircuit } from '../circuit/origin-circuit';
-import { having, problemsWith, rejectProblems } from '../options/rules';
+import { having, problemsWith, rejectProblems } from '../support/rules';
 
 const CIRCUIT = having('acquire', 'an OriginCircuit, such as registry.circuit(name)');
 

@@ -1,4 +1,4 @@
-import type { Clock } from '../circuit/clock';
+import type { Clock } from '../support/clock';
 import type { CircuitStateProvider } from '../circuit/circuit-state-provider';
 import type { ManualControl } from '../circuit/manual-control';
 import type { FailureClassifier } from '../classify/failure-classifier';

@@ -7,7 +7,7 @@ import {
   problemsWith,
   rejectProblems,
   MAX_DURATION,
-} from './rules';
+} from '../support/rules';
 
 /** What `exponentialBackoff()` takes. */
 export interface ExponentialBackoffOptions {

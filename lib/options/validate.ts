@@ -15,7 +15,7 @@ import {
   wholeNumber,
   type Rule,
   type Rules,
-} from './rules';
+} from '../support/rules';
 
 /** The most calls that a window can hold one by one. */
 const MAX_SAMPLING_SIZE = 100_000;

@@ -1,6 +1,6 @@
 import { metrics, trace, type Attributes, type Meter } from '@opentelemetry/api';
 import type { CircuitState } from '../circuit/phase';
-import { having, problemsIn, problemsWith, rejectProblems } from '../options/rules';
+import { having, problemsIn, problemsWith, rejectProblems } from '../support/rules';
 import { REGISTRY, type CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { observeInstruments } from './instruments';
 import { Ledger } from './ledger';

@@ -1,5 +1,5 @@
 import { chooseBreak } from '../circuit/choose-break';
-import { monotonicClock } from '../circuit/clock';
+import { monotonicClock } from '../support/clock';
 import type { StateMachine } from '../circuit/state-machine';
 import { meetsStreakRule } from '../circuit/trip-rules';
 import type { Settings } from '../options/settings';

@@ -2,7 +2,7 @@ import type { Cause } from '../circuit/circuit-observer';
 import type { Permit } from '../circuit/permit';
 import type { StateMachine } from '../circuit/state-machine';
 import type { Verdict } from '../classify/outcome';
-import { MAX_DURATION } from '../options/rules';
+import { MAX_DURATION } from '../support/rules';
 import { EvidenceReporter, MIN_STREAK } from './evidence-reporter';
 import type { FleetLink } from './fleet-link';
 import type { Command, Ending, Outage } from './fleet-record';

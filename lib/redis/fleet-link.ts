@@ -1,4 +1,4 @@
-import { monotonicClock } from '../circuit/clock';
+import { monotonicClock } from '../support/clock';
 import { delay } from '../support/delay';
 import { ANSWER_TIMEOUT, Connection, type FleetAddress } from './connection';
 import type { FleetRecord, Report } from './fleet-record';

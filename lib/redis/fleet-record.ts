@@ -1,5 +1,5 @@
 import { isObject } from '../errors/find-cause';
-import { BOOLEAN, COUNT, NAME, oneOf, optional, show, type Rule } from '../options/rules';
+import { BOOLEAN, COUNT, NAME, oneOf, optional, show, type Rule } from '../support/rules';
 
 /** The version of every value that the fleet stores or publishes. */
 export const FORMAT = 1;

@@ -1,5 +1,5 @@
 import type { Cause } from '../circuit/circuit-observer';
-import { monotonicClock } from '../circuit/clock';
+import { monotonicClock } from '../support/clock';
 import type { StateMachine } from '../circuit/state-machine';
 import { close, isolate, open } from '../circuit/transitions';
 import type { Command, Ending } from './fleet-record';

@@ -1,4 +1,4 @@
-import { monotonicClock } from '../circuit/clock';
+import { monotonicClock } from '../support/clock';
 import type { StateMachine } from '../circuit/state-machine';
 import type { FleetLink } from './fleet-link';
 import type { Outage } from './fleet-record';

@@ -1,4 +1,4 @@
-import { having, NAME, problemsIn, problemsWith, rejectProblems, ANYTHING } from '../options/rules';
+import { having, NAME, problemsIn, problemsWith, rejectProblems, ANYTHING } from '../support/rules';
 import { REGISTRY, type CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { Membership } from './membership';
 import { driverFor, type RedisClient, type RedisDriver } from './redis-driver';

@@ -1,4 +1,4 @@
-import { monotonicClock } from '../circuit/clock';
+import { monotonicClock } from '../support/clock';
 
 /** Redis's time, which is the only one that a fleet shares. It runs behind by a reply's travel time. */
 export class ServerClock {

@@ -1,4 +1,4 @@
-import { monotonicClock } from '../circuit/clock';
+import { monotonicClock } from '../support/clock';
 import type { FleetLink } from './fleet-link';
 import type { Command } from './fleet-record';
 import { CLOSE_LIFE } from './scripts';

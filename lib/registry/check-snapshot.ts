@@ -15,7 +15,7 @@ import {
   optional,
   problemsWith,
   type Rule,
-} from '../options/rules';
+} from '../support/rules';
 import { CIRCUIT_RULES } from '../options/validate';
 import type { RegistrySnapshot } from './registry-snapshot';
 

@@ -1,4 +1,4 @@
-import { NAME, problemsWith, rejectProblems } from '../options/rules';
+import { NAME, problemsWith, rejectProblems } from '../support/rules';
 
 /** What a `name` function returned. A missing tenant must not become one circuit for all such calls. */
 export function checkedName(name: unknown): string {

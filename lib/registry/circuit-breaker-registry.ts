@@ -1,5 +1,5 @@
 import type { CircuitEventMap } from '../circuit/circuit-events';
-import type { Clock } from '../circuit/clock';
+import type { Clock } from '../support/clock';
 import type { OriginCircuit } from '../circuit/origin-circuit';
 import type { CircuitOptions } from '../options/circuit-options';
 import {
@@ -13,7 +13,7 @@ import {
   problemsWith,
   rejectProblems,
   wholeNumber,
-} from '../options/rules';
+} from '../support/rules';
 import { overlay, Settings } from '../options/settings';
 import { CIRCUIT_RULES, CLOCK, providerProblems } from '../options/validate';
 import { checkSnapshot } from './check-snapshot';
