@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url';
-import { runJobProcess, writeJob } from '../runtimes/support/job-process.cjs';
+import { runJobProcess, writeJob } from '../../tools/runtimes/support/job-process.cjs';
 import { install, type Consumer } from './support/install';
 import { CHECKOUT, tarball } from './support/workspace';
 

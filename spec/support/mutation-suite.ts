@@ -10,7 +10,7 @@ const inFolders = FOLDERS.flatMap((folder) =>
   readdirSync(join(__dirname, '..', folder)).map((file) => `${folder}/${file}`),
 );
 
-for (const file of ['reference-module.spec.ts', ...inFolders]) {
+for (const file of ['integration/reference-module.spec.ts', ...inFolders]) {
   if (!file.endsWith('.spec.ts') || LEFT_OUT.includes(file)) continue;
   describe(file, () => void jest.requireActual(`../${file}`));
 }

@@ -1,4 +1,4 @@
-import { machineTime, until } from '../../redis/support/until.cjs';
+import { machineTime, until } from '../../../spec/redis/support/until.cjs';
 
 /** A figure with thousands separators. */
 export const figure = (value, digits = 0) =>

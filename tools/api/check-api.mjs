@@ -6,7 +6,7 @@ import { parseArgs } from 'node:util';
 import { format, resolveConfig } from 'prettier';
 import { DeclaredApi } from './declared-api.mjs';
 
-const LISTING = 'spec/api/public-api.txt';
+const LISTING = 'tools/api/public-api.txt';
 const REWRITE = 'npm run check:api -- --write';
 
 const { values: flags } = parseArgs({ options: { write: { type: 'boolean' } } });

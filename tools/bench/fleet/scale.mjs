@@ -1,6 +1,6 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { eventsOf, Testbed } from '../../redis/support/testbed.cjs';
-import { machineTime } from '../../redis/support/until.cjs';
+import { eventsOf, Testbed } from '../../../spec/redis/support/testbed.cjs';
+import { machineTime } from '../../../spec/redis/support/until.cjs';
 import { printTable } from '../report.mjs';
 import { median, sum } from '../statistics.mjs';
 import { announcements, figure, repeat, spread, traffic } from './measure.mjs';

@@ -1,4 +1,4 @@
-import { Testbed } from '../../redis/support/testbed.cjs';
+import { Testbed } from '../../../spec/redis/support/testbed.cjs';
 import { printTable } from '../report.mjs';
 import { median } from '../statistics.mjs';
 import { figure, repeat } from './measure.mjs';

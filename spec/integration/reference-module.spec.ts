@@ -20,8 +20,8 @@ import {
   statusError,
   succeed,
   throwing,
-} from './support/circuit-rig';
-import { rejection } from './support/rejection';
+} from '../support/circuit-rig';
+import { rejection } from '../support/rejection';
 
 describe('reference module: interface', () => {
   it('has four states: closed, open, half-open and isolated', () => {

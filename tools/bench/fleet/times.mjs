@@ -1,5 +1,5 @@
-import { Testbed } from '../../redis/support/testbed.cjs';
-import { machineTime, until } from '../../redis/support/until.cjs';
+import { Testbed } from '../../../spec/redis/support/testbed.cjs';
+import { machineTime, until } from '../../../spec/redis/support/until.cjs';
 import { mark, printTable } from '../report.mjs';
 import { median } from '../statistics.mjs';
 import { announcements, callTwiceASecond, figure, repeat, spread } from './measure.mjs';

@@ -1,6 +1,6 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { eventsOf, Testbed } from '../../redis/support/testbed.cjs';
-import { machineTime } from '../../redis/support/until.cjs';
+import { eventsOf, Testbed } from '../../../spec/redis/support/testbed.cjs';
+import { machineTime } from '../../../spec/redis/support/until.cjs';
 import { mark, printTable, times } from '../report.mjs';
 import { callTwiceASecond, figure, traffic } from './measure.mjs';
 
