@@ -1,73 +1,55 @@
-import { writeFileSync } from 'node:fs';
-import { mark, printTable, times, versionsOf } from '../report.mjs';
-import { drawChart } from './chart.mjs';
-import { INCIDENTS, LOADS, UNEVEN_INCIDENTS } from './incidents.mjs';
+// Counts each breaker's wrong decisions over simulated incidents, in virtual time.
+//
+//   --seeds N        how many seeds
+//   --first-seed N   tune on seeds up to 1000, so that the default ones stay unseen
+//   --only TEXT      only the set-ups whose name holds TEXT, such as "ours". Can be repeated
+//   --kind NAME      only this kind of incident. Can be repeated
+//   --further        the further kinds, instead of the twelve
+import { parseArgs } from 'node:util';
+import { versionsOf } from '../report.mjs';
+import { FURTHER_KINDS, KINDS } from './incidents.mjs';
 import { scoreAll } from './scores.mjs';
-import { DEFAULTS, NO_BREAKER, PEERS, SLOW_CALLS } from './set-ups.mjs';
+import { NO_BREAKER, OURS, PEERS } from './set-ups.mjs';
+import { printScores } from './tables.mjs';
 
-const CHART = new URL('../../../docs/protection.svg', import.meta.url);
-const COMPARED = ['ours', 'best peer', 'of best peer'];
+const { values: flags } = parseArgs({
+  options: {
+    seeds: { type: 'string', default: '20' },
+    'first-seed': { type: 'string', default: '1001' },
+    only: { type: 'string', multiple: true },
+    kind: { type: 'string', multiple: true },
+    further: { type: 'boolean' },
+  },
+});
 
-const scores = await scoreAll([DEFAULTS, SLOW_CALLS, ...PEERS, NO_BREAKER], INCIDENTS, LOADS);
-const uneven = await scoreAll([DEFAULTS, ...PEERS], UNEVEN_INCIDENTS, LOADS);
-const ranked = [...scores.values()].sort((a, b) => a.seconds() - b.seconds());
-const ours = scores.get(DEFAULTS);
-const rates = LOADS.map(({ rate }) => rate);
-
-const tenths = (value) => value.toFixed(1);
-const total = (score) => score.seconds();
-
-/** The cells for one `figure` of a set-up of ours beside the lowest peer's, and for its `target`. */
-function compare(figure, { own = DEFAULTS, among = scores, target } = {}) {
-  const mine = figure(among.get(own));
-  const best = Math.min(...PEERS.map((peer) => figure(among.get(peer))));
-  const verdict = target ? [`≤ ${times(target)}`, mark(mine / best <= target)] : [];
-  return [tenths(mine), tenths(best), times(mine / best), ...verdict];
+function wholeNumber(flag) {
+  if (/^[1-9]\d*$/.test(flags[flag])) return Number(flags[flag]);
+  throw new RangeError(`--${flag} must be a whole number from 1, not "${flags[flag]}"`);
 }
 
-function printByIncident(title, where, totalOf) {
-  const cells = (score) =>
-    INCIDENTS.map(({ name }) => tenths(score.seconds({ ...where, incident: name })));
-  printTable(
-    title,
-    ['set-up', ...INCIDENTS.map(({ name }) => name), 'total'],
-    ranked.map((score) => [score.name, ...cells(score), totalOf(score)]),
-  );
+/** Those of `all` whose name fits one of the flag's values, or undefined without the flag. */
+function chosen(flag, all, fits) {
+  const unknown = flags[flag]?.find((value) => !all.some(({ name }) => fits(name, value)));
+  if (unknown !== undefined) {
+    const names = all.map(({ name }) => name).join('; ');
+    throw new RangeError(`--${flag} "${unknown}" fits none of: ${names}`);
+  }
+  return flags[flag] && all.filter(({ name }) => flags[flag].some((value) => fits(name, value)));
 }
 
-const refusedInBlips = ours.calls('refused', { incident: 'blips', rate: 200 });
+const allSetUps = [OURS, ...PEERS, NO_BREAKER];
+const setUps = chosen('only', allSetUps, (name, text) => name.includes(text)) ?? allSetUps;
+const kinds =
+  chosen('kind', [...KINDS, ...FURTHER_KINDS], (name, text) => name === text) ??
+  (flags.further ? FURTHER_KINDS : KINDS);
+const first = wholeNumber('first-seed');
+const seeds = Array.from({ length: wholeNumber('seeds') }, (_, index) => first + index);
 
-console.log(`${versionsOf('cockatiel', 'opossum')}.\n`);
-printTable(
-  'Protection targets',
-  ['measure', ...COMPARED, 'target', 'result'],
-  [
-    ['wrong decisions with no options, in seconds', ...compare(total, { target: 0.9 })],
-    ['calls refused under blips, 200/s', `${refusedInBlips}`, '', '', '0', mark(!refusedInBlips)],
-    ...[10, 200].map((rate) => [
-      `calls caught in a hang's first 10 s, \`slowCallDuration: 1000\`, ${rate}/s`,
-      ...compare((score) => score.calls('caught', { incident: 'hang', rate }), {
-        own: SLOW_CALLS,
-        target: 0.3,
-      }),
-    ]),
-  ],
-);
-printTable(
-  'How much the total depends on the incidents',
-  ['wrong decisions with no options, in seconds', ...COMPARED],
-  [
-    ['incidents of 45 to 75 s', ...compare(total, { among: uneven })],
-    ['no blips', ...compare((score) => total(score) - score.seconds({ incident: 'blips' }))],
-  ],
-);
-printByIncident(
-  'Wrong decisions, in seconds of traffic',
-  {},
-  (score) => `${tenths(total(score))} ± ${tenths(score.error())}`,
-);
-for (const rate of rates) {
-  printByIncident(`At ${rate} calls a second`, { rate }, (it) => tenths(it.seconds({ rate })));
-}
+// Stack traces of refusals would take most of the time.
+Error.stackTraceLimit = 0;
+const scores = await scoreAll(setUps, kinds, seeds, (kind) => {
+  if (process.stderr.isTTY) console.error(`Replaying ${kind.name}…`);
+});
 
-writeFileSync(CHART, drawChart(ranked, ours, rates));
+console.log(`${versionsOf('cockatiel', 'opossum')}. Seeds ${first} to ${seeds.at(-1)}.\n`);
+printScores(scores, kinds);

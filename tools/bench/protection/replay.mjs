@@ -1,72 +1,77 @@
-import assert from 'node:assert/strict';
 import { setImmediate } from 'node:timers/promises';
 import { seededRandom } from '../random.mjs';
-import { HANG } from './incidents.mjs';
+import { Origin } from './origin.mjs';
 import { VirtualTime } from './virtual-time.mjs';
 
-/** Healthy traffic before an incident, to fill the longest window. */
-const LEAD_IN = 30_000;
-/** Healthy traffic after it, to outlast a hung probe and the longest break. */
-const TAIL = 60_000;
-const FAULT = new Error('The dependency failed');
-
-/** The calls of one run. A seed gives every set-up the same arrivals, latencies and luck. */
-export function traffic(incident, rate, seed) {
-  const random = seededRandom(seed);
-  // Up to a second later, so that the incident does not begin on the edge of a bucket.
-  const start = LEAD_IN + random() * 1000;
-  const length = incident.length(random);
-  const shareAt = incident.draw(random, length);
-  const end = start + length + TAIL;
-  const gap = () => (-Math.log(1 - random()) * 1000) / rate;
-
-  const calls = [];
-  for (let at = gap(); at < end; at += gap()) {
-    calls.push({ at, luck: random(), latency: 20 + random() * 60 });
-  }
-  const fails = (call, time) => call.luck < shareAt(time - start);
-  return { calls, fails, start, end, seed, failsAfter: incident.failsAfter };
-}
+/** A breaker that holds calls back behind hung probes can take several hangs to end them all. */
+const LONGEST_DRAIN = 3_600_000;
 
 /**
- * Sends a run's calls through a fresh breaker, and counts those that were sent and `failed`, that
- * were `refused`, that were refused though they would have succeeded (`lost`), and that failed
- * after being sent in the incident's first 10 s (`caught`).
+ * Sends a run's calls through a fresh breaker, and gives each one's outcome:
+ *
+ * - `succeeded`, or `failed` at the origin
+ * - `lost`: refused, or cut off by the breaker's own timeout, though it would have succeeded
+ * - `spared`: refused, and it would have failed
+ * - `skipped`: not made, because its worker was waiting
  */
-export async function replay({ calls, fails, start, end, seed, failsAfter }, setUp) {
+export async function replay(run, setUp) {
   const time = new VirtualTime();
   time.install();
-  // For the jitter in a peer's backoff.
-  Math.random = seededRandom(-seed);
+  // For the jitter in a break.
+  Math.random = seededRandom(-run.seed);
   const guard = setUp.make();
-  const tally = { failed: 0, refused: 0, lost: 0, caught: 0 };
-  let ended = 0;
+  const origin = new Origin(run);
+  const outcomes = run.calls.map(() => 'skipped');
+  const waiting = new Set();
+  let pending = 0;
 
-  for (const call of calls) {
-    await time.advanceTo(call.at);
+  function makeCall(call, index) {
+    let answer = origin.predict(call, time.now);
     let sent = false;
-    // cockatiel holds calls back during a probe, so a call's fate is read when it is really sent.
+    // A breaker may hold a call back, so its fate is read again when it is really sent.
     const send = () =>
       new Promise((resolve, reject) => {
         sent = true;
-        if (!fails(call, time.now)) return setTimeout(resolve, call.latency);
-        tally.failed++;
-        if (time.now < start + HANG) tally.caught++;
-        setTimeout(() => reject(FAULT), failsAfter ?? call.latency);
+        answer = origin.receive(call, time.now);
+        setTimeout(answer.error ? () => reject(answer.error) : resolve, answer.after);
       });
+    const end = (outcome) => {
+      outcomes[index] = outcome;
+      waiting.delete(call.worker);
+      pending--;
+    };
+
+    pending++;
+    if (call.worker !== undefined) waiting.add(call.worker);
     guard(send).then(
-      () => ended++,
-      () => {
-        ended++;
-        if (sent) return;
-        tally.refused++;
-        if (!fails(call, call.at)) tally.lost++;
-      },
+      () => end('succeeded'),
+      () => end(!answer.error ? 'lost' : sent ? 'failed' : 'spared'),
     );
   }
-  await time.advanceTo(end + HANG);
-  assert.equal(ended, calls.length, `Calls that ended behind ${setUp.name}`);
+
+  for (const [index, call] of run.calls.entries()) {
+    // The calls of a batch start in one turn of the event loop.
+    if (call.at > time.now) await time.advanceTo(call.at);
+    if (!waiting.has(call.worker)) makeCall(call, index);
+  }
+  const deadline = time.now + LONGEST_DRAIN;
+  while (pending > 0 && time.now < deadline) await time.advanceTo(time.now + 10_000);
+  if (pending > 0) throw new Error(`${pending} calls never ended behind ${setUp.name}`);
   // A turn of the real event loop lets Node forget the rejections that it has been tracking.
   await setImmediate();
-  return tally;
+  return outcomes;
+}
+
+/** The outcomes behind a gate that knows each call's risk, and sends it if that is under a half. */
+export function replayIdeal(run) {
+  const origin = new Origin(run);
+  const busyUntil = new Map();
+  return run.calls.map((call) => {
+    if (busyUntil.get(call.worker) > call.at) return 'skipped';
+    const { risk, after, error } = origin.predict(call, call.at);
+    if (risk >= 0.5) return error ? 'spared' : 'lost';
+    origin.receive(call, call.at);
+    if (call.worker !== undefined) busyUntil.set(call.worker, call.at + after);
+    return error ? 'failed' : 'succeeded';
+  });
 }

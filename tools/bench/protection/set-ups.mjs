@@ -5,52 +5,69 @@ import {
   ExponentialBackoff,
   handleAll,
   SamplingBreaker,
+  timeout,
+  TimeoutStrategy,
+  wrap,
 } from 'cockatiel';
 import { OriginCircuit } from 'ofetch-breaker';
 import Opossum from 'opossum';
 
-const ours = (options) => () => {
-  const circuit = new OriginCircuit(options);
-  return (send) => circuit.execute(send);
-};
+// A set-up's `make()` gives a fresh breaker, as a function that guards one call.
 
-const cockatiel = (breaker, halfOpenAfter) => () => {
-  const policy = circuitBreaker(handleAll, { breaker: breaker(), halfOpenAfter });
-  return (send) => policy.execute(send);
-};
-const streak = () => new ConsecutiveBreaker(5);
-const sampling = () => new SamplingBreaker({ threshold: 0.2, duration: 30_000 });
-const count = () => new CountBreaker({ threshold: 0.2, size: 100 });
+export function cockatiel(name, breaker, halfOpenAfter, timeoutMs) {
+  // Aborting a call that has already returned decides nothing, and is slow.
+  const strategy = { strategy: TimeoutStrategy.Aggressive, abortOnReturn: false };
+  function make() {
+    const circuit = circuitBreaker(handleAll, { breaker: breaker(), halfOpenAfter });
+    const policy = timeoutMs ? wrap(circuit, timeout(timeoutMs, strategy)) : circuit;
+    return (send) => policy.execute(send);
+  }
+  return { name: `cockatiel: ${name}`, make };
+}
 
-const opossum = (options) => () => {
+export function opossum(name, options) {
   // Latency statistics take most of a replay's time and no part in any decision.
   const quiet = { enableSnapshots: false, rollingPercentilesEnabled: false };
-  const breaker = new Opossum((send) => send(), { ...quiet, ...options });
-  return (send) => breaker.fire(send);
-};
+  function make() {
+    const breaker = new Opossum((send) => send(), { ...quiet, ...options });
+    return (send) => breaker.fire(send);
+  }
+  return { name: `opossum: ${name}`, make };
+}
 
-/** A set-up's `make()` gives a fresh breaker, as a function that guards one call. */
-export const DEFAULTS = { name: 'ours, defaults', make: ours() };
+const streak = (failures) => () => new ConsecutiveBreaker(failures);
+const ofLast = (size, threshold) => () => new CountBreaker({ size, threshold });
+const inWindow = (duration, threshold) => () => new SamplingBreaker({ duration, threshold });
 
-export const SLOW_CALLS = {
-  name: 'ours, `slowCallDuration: 1000`',
-  make: ours({ slowCallDuration: 1000 }),
+export const OURS = {
+  name: 'ours',
+  make() {
+    const circuit = new OriginCircuit();
+    return (send) => circuit.execute(send);
+  },
 };
 
 export const NO_BREAKER = { name: 'no breaker', make: () => (send) => send() };
 
-/** cockatiel has no defaults, so its set-ups are those of its README. */
+/** The fixed breaker that the chart shows. */
+export const TUNED_COCKATIEL = cockatiel(
+  'streak 5, break 4 s, timeout 10 s',
+  streak(5),
+  4000,
+  10_000,
+);
+
 export const PEERS = [
-  { name: 'opossum, defaults', make: opossum() },
-  { name: 'opossum, 5 s break', make: opossum({ resetTimeout: 5000 }) },
-  { name: 'cockatiel streak, 10 s break', make: cockatiel(streak, 10_000) },
-  { name: 'cockatiel streak, 5 s break', make: cockatiel(streak, 5000) },
-  { name: 'cockatiel sampling, 10 s break', make: cockatiel(sampling, 10_000) },
-  { name: 'cockatiel sampling, 5 s break', make: cockatiel(sampling, 5000) },
-  { name: 'cockatiel streak, backoff', make: cockatiel(streak, new ExponentialBackoff()) },
-  { name: 'cockatiel count, 10 s break', make: cockatiel(count, 10_000) },
-  {
-    name: "Polly's defaults",
-    make: ours({ failureRatio: 0.1, minimumThroughput: 100, samplingDuration: 30_000 }),
-  },
+  opossum('defaults'),
+  opossum('5 calls, break 4 s, timeout 10 s', { volumeThreshold: 5, resetTimeout: 4000 }),
+  cockatiel('streak 5, break 10 s (its README)', streak(5), 10_000),
+  cockatiel('20% in 30 s, break 10 s (its README)', inWindow(30_000, 0.2), 10_000),
+  TUNED_COCKATIEL,
+  cockatiel('8 of 10, break 4 s, timeout 10 s', ofLast(10, 0.7), 4000, 10_000),
+  cockatiel(
+    'streak 5, backoff 1–10 s, timeout 10 s',
+    streak(5),
+    new ExponentialBackoff({ initialDelay: 1000, maxDelay: 10_000 }),
+    10_000,
+  ),
 ];

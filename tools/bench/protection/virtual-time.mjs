@@ -3,42 +3,82 @@ const EPOCH = Date.UTC(2025, 0, 1);
 /** Resolves once every promise reaction that is due has run. */
 const settled = () => new Promise((resolve) => process.nextTick(resolve));
 
+const isBefore = (a, b) => a.at < b.at || (a.at === b.at && a.order < b.order);
+
+/** A binary heap of timers, earliest first. Those due at one moment keep their order. */
+class TimerHeap {
+  #timers = [];
+  #added = 0;
+
+  get first() {
+    return this.#timers[0];
+  }
+
+  add(timer) {
+    const timers = this.#timers;
+    timer.order = this.#added++;
+    let index = timers.length;
+    while (index > 0 && isBefore(timer, timers[(index - 1) >> 1])) {
+      timers[index] = timers[(index - 1) >> 1];
+      index = (index - 1) >> 1;
+    }
+    timers[index] = timer;
+  }
+
+  removeFirst() {
+    const timers = this.#timers;
+    const last = timers.pop();
+    if (timers.length === 0) return;
+    let index = 0;
+    for (let child = 1; child < timers.length; child = 2 * index + 1) {
+      if (child + 1 < timers.length && isBefore(timers[child + 1], timers[child])) child++;
+      if (!isBefore(timers[child], last)) break;
+      timers[index] = timers[child];
+      index = child;
+    }
+    timers[index] = last;
+  }
+}
+
 /**
  * Takes over this process's clocks and timers, so that the libraries run unchanged while minutes
  * pass in milliseconds.
  */
 export class VirtualTime {
   now = 0;
-  /** Latest first, so that the next one due is popped off the end. */
-  #timers = [];
+  #timers = new TimerHeap();
 
   install() {
     Date.now = () => EPOCH + Math.floor(this.now);
     performance.now = () => this.now;
-    globalThis.setTimeout = (run, ms) => this.#add({ run, at: this.now + ms });
-    globalThis.setInterval = (run, ms) => this.#add({ run, at: this.now + ms, every: ms });
+    globalThis.setTimeout = (run, ms = 0) => this.#start(run, ms, false);
+    globalThis.setInterval = (run, ms) => this.#start(run, ms, true);
     globalThis.clearTimeout = globalThis.clearInterval = (timer) => {
-      const index = this.#timers.indexOf(timer);
-      if (index >= 0) this.#timers.splice(index, 1);
+      if (timer) timer.run = undefined;
     };
   }
 
   /** Runs each timer that is due by `time`, with all that follows from it, and stops there. */
   async advanceTo(time) {
     await settled();
-    while (this.#timers.at(-1)?.at <= time) {
-      const timer = this.#timers.pop();
+    while (this.#timers.first?.at <= time) {
+      const timer = this.#timers.first;
+      this.#timers.removeFirst();
+      if (!timer.run) continue;
       this.now = timer.at;
-      if (timer.every) this.#add(Object.assign(timer, { at: timer.at + timer.every }));
+      if (timer.repeats) {
+        timer.at += timer.ms;
+        this.#timers.add(timer);
+      }
       timer.run();
       await settled();
     }
     this.now = time;
   }
 
-  #add(timer) {
-    const before = this.#timers.findLastIndex(({ at }) => at > timer.at);
-    this.#timers.splice(before + 1, 0, timer);
+  #start(run, ms, repeats) {
+    const timer = { run, ms, repeats, at: this.now + Math.max(0, ms), order: 0 };
+    this.#timers.add(timer);
     return timer;
   }
 }
