@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
+import { VirtualTime } from '../../../spec/support/virtual-time.cjs';
 import { seededRandom } from '../random.mjs';
 import { Origin } from './origin.mjs';
-import { VirtualTime } from './virtual-time.mjs';
 
 /** A breaker that holds calls back behind hung probes can take several hangs to end them all. */
 const LONGEST_DRAIN = 3_600_000;
@@ -16,7 +16,7 @@ const LONGEST_DRAIN = 3_600_000;
  */
 export async function replay(run, setUp) {
   const time = new VirtualTime();
-  time.install();
+  const uninstall = time.install();
   // For the jitter in a break.
   Math.random = seededRandom(-run.seed);
   const guard = setUp.make();
@@ -56,6 +56,7 @@ export async function replay(run, setUp) {
   }
   const deadline = time.now + LONGEST_DRAIN;
   while (pending > 0 && time.now < deadline) await time.advanceTo(time.now + 10_000);
+  uninstall();
   if (pending > 0) throw new Error(`${pending} calls never ended behind ${setUp.name}`);
   // A turn of the real event loop lets Node forget the rejections that it has been tracking.
   await setImmediate();

@@ -44,18 +44,31 @@ class TimerHeap {
  * Takes over this process's clocks and timers, so that the libraries run unchanged while minutes
  * pass in milliseconds.
  */
-export class VirtualTime {
+class VirtualTime {
   now = 0;
   #timers = new TimerHeap();
 
+  /** Returns a function that puts the real clocks and timers back. */
   install() {
-    Date.now = () => EPOCH + Math.floor(this.now);
-    performance.now = () => this.now;
-    globalThis.setTimeout = (run, ms = 0) => this.#start(run, ms, false);
-    globalThis.setInterval = (run, ms) => this.#start(run, ms, true);
-    globalThis.clearTimeout = globalThis.clearInterval = (timer) => {
-      if (timer) timer.run = undefined;
-    };
+    const clear = (timer) => timer && (timer.run = undefined);
+    const replaced = [
+      [Date, 'now', () => EPOCH + Math.floor(this.now)],
+      [performance, 'now', () => this.now],
+      [globalThis, 'setTimeout', (run, ms = 0) => this.#start(run, ms, false)],
+      [globalThis, 'setInterval', (run, ms) => this.#start(run, ms, true)],
+      [globalThis, 'clearTimeout', clear],
+      [globalThis, 'clearInterval', clear],
+    ].map(([owner, key, virtual]) => {
+      const real = owner[key];
+      owner[key] = virtual;
+      return [owner, key, real];
+    });
+    return () => replaced.forEach(([owner, key, real]) => (owner[key] = real));
+  }
+
+  /** Lets time pass while nothing runs, as in a blocked event loop. Timers then fire late. */
+  stall(ms) {
+    this.now += ms;
   }
 
   /** Runs each timer that is due by `time`, with all that follows from it, and stops there. */
@@ -65,7 +78,7 @@ export class VirtualTime {
       const timer = this.#timers.first;
       this.#timers.removeFirst();
       if (!timer.run) continue;
-      this.now = timer.at;
+      this.now = Math.max(this.now, timer.at);
       if (timer.repeats) {
         timer.at += timer.ms;
         this.#timers.add(timer);
@@ -73,7 +86,7 @@ export class VirtualTime {
       timer.run();
       await settled();
     }
-    this.now = time;
+    this.now = Math.max(this.now, time);
   }
 
   #start(run, ms, repeats) {
@@ -82,3 +95,5 @@ export class VirtualTime {
     return timer;
   }
 }
+
+module.exports = { VirtualTime };
