@@ -3,24 +3,61 @@ import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-const CORE = ['support', 'errors', 'options', 'classify', 'circuit'];
-const EDGES = ['http', 'decorators'];
-const SUBPATHS = ['nest', 'otel', 'redis'];
+/** The folders of lib/. Each may import those of earlier tiers. */
+const TIERS = [
+  ['errors', 'support'],
+  ['policy'],
+  ['classify'],
+  ['options'],
+  ['call'],
+  ['circuit'],
+  ['registry'],
+  ['http', 'decorators'],
+  ['nest', 'nuxt', 'nitro', 'otel', 'redis', 'cli'],
+];
+const SUBPATHS = TIERS.at(-1);
 
-/** Imports run one way: from the subpaths to the edges to the registry to the core. */
-function layer(folders, { above, packages = [] }) {
+/** The folder of its own tier that a folder may import. */
+const SIBLING = { errors: 'support', support: 'errors', cli: 'redis', nuxt: 'nitro' };
+
+/** The packages that a folder may import, as patterns. */
+const PACKAGES = {
+  http: ['ofetch$'],
+  decorators: ['reflect-metadata$'],
+  nest: ['@nestjs/', 'rxjs$'],
+  nuxt: ['@nuxt/(kit|schema)$'],
+  nitro: ['h3$', 'nitropack(/|$)'],
+  otel: ['@opentelemetry/api$'],
+  cli: ['node:', 'ioredis$', 'redis$'],
+};
+
+function restrictImports(files, { folders, packages = [] }) {
   const patterns = [
-    { regex: `^\\.\\./(${above.join('|')})(/|$)`, message: 'Imports run towards the core.' },
     {
-      regex: `^(?!\\.${packages.map((name) => `|${name}`).join('')})`,
+      regex: folders,
+      message: 'A folder imports only earlier ones: see TIERS in eslint.config.mjs.',
+    },
+    {
+      regex: `^(?!${['\\.', ...packages].join('|')})`,
       message: 'This folder does not depend on that package.',
     },
   ];
-  return {
-    files: folders.map((folder) => `lib/${folder}/**`),
-    rules: { 'no-restricted-imports': ['error', { patterns }] },
-  };
+  return { files: [files], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 }
+
+const folderOrder = TIERS.flatMap((tier, index) =>
+  tier.map((folder) => {
+    const barred = TIERS.slice(index)
+      .flat()
+      .filter((other) => other !== folder && other !== SIBLING[folder]);
+    // The main entry exports every folder but the subpaths, so only they may import it.
+    const mainEntry = tier === SUBPATHS ? '' : '|^\\.\\.(/index)?$';
+    return restrictImports(`lib/${folder}/**`, {
+      folders: `^(\\.\\./)+(${barred.join('|')})(/|$)${mainEntry}`,
+      packages: PACKAGES[folder],
+    });
+  }),
+);
 
 export default defineConfig(
   globalIgnores(['**/dist', 'coverage', 'reports', '.stryker-tmp']),
@@ -53,11 +90,6 @@ export default defineConfig(
       ],
     },
   },
-  layer(CORE, { above: ['registry', ...EDGES, ...SUBPATHS] }),
-  layer(['registry'], { above: [...EDGES, ...SUBPATHS] }),
-  layer(['http'], { above: ['decorators', ...SUBPATHS], packages: ['ofetch$'] }),
-  layer(['decorators'], { above: ['http', ...SUBPATHS], packages: ['reflect-metadata$'] }),
-  layer(['nest'], { above: SUBPATHS, packages: ['@nestjs/', 'rxjs$'] }),
-  layer(['otel'], { above: SUBPATHS, packages: ['@opentelemetry/api$'] }),
-  layer(['redis'], { above: SUBPATHS }),
+  restrictImports('lib/*.ts', { folders: `^\\./(${SUBPATHS.join('|')})(/|$)` }),
+  folderOrder,
 );

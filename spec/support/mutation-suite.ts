@@ -1,13 +1,14 @@
 // The specs that Stryker runs, as one file: Jest loads the library again for each file and mutant.
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 
-const FOLDERS = ['circuit', 'options', 'classify', 'errors', 'registry'];
+/** Quickest first, since the first failure ends a mutant's run. */
+const FOLDERS = ['errors', 'options', 'circuit', 'call', 'registry', 'classify', 'http', 'policy'];
 /** Loading Nest and axios takes longer than all the rest. */
 const LEFT_OUT = ['classify/other-libraries.spec.ts'];
 
-const inFolders = FOLDERS.flatMap((folder) =>
-  readdirSync(join(__dirname, '..', folder)).map((file) => `${folder}/${file}`),
+const inFolders = FOLDERS.filter((folder) => existsSync(join(__dirname, '..', folder))).flatMap(
+  (folder) => readdirSync(join(__dirname, '..', folder)).map((file) => `${folder}/${file}`),
 );
 
 for (const file of ['integration/reference-module.spec.ts', ...inFolders]) {
