@@ -31,7 +31,8 @@ async function rejects<T>(call: Promise<unknown>, type: new (...args: never[]) =
 function setUp(options?: ClientOptions) {
   const clock = new ManualClock();
   const registry = new CircuitBreakerRegistry({ clock });
-  const client = new ResilientFetchClient({ registry, circuit: { threshold: 3 }, ...options });
+  const circuit = { threshold: 3, breakDuration: 5000 };
+  const client = new ResilientFetchClient({ registry, circuit, ...options });
   /** The totals that are not 0. */
   const counted = (name: string) => {
     const totals = Object.entries(registry.get(name)?.snapshot().totals ?? {});

@@ -7,24 +7,44 @@ import { fileURLToPath } from 'node:url';
 import { findPrograms } from './support/find-programs.mjs';
 import { runJobProcess, writeJob } from './support/job-process.cjs';
 import { report } from './support/report.mjs';
+import { runJobInWorkerd } from './support/workerd.mjs';
 
 const COMPILED = { import: 'main.mjs', require: 'main.cjs' };
 // Bun and Deno compile decorators themselves.
 const ALL = { ...COMPILED, TypeScript: 'main.ts' };
 const DENO_FLAGS = ['run', '--allow-net=127.0.0.1', '--allow-read=.', '--allow-env'];
+/** It has no `FinalizationRegistry` or `WeakRef`, and a listener's `this` is not its target. */
+const OLD_WORKERD = '2024-09-23';
+
+// A runtime's `ways` gives, for each way to load the library, a function that runs the job.
+const inProcess =
+  (entries, flags = []) =>
+  ({ path }) =>
+    Object.entries(entries).map(([way, file]) => [
+      way,
+      (dir) => runJobProcess(dir, [path, ...flags, file]),
+    ]);
+
+// workerd's version is the latest compatibility date that it knows.
+const inWorkerd = ({ path, version }) =>
+  [version, OLD_WORKERD].map((date) => [
+    `compatibility date ${date}`,
+    (dir) => runJobInWorkerd(dir, path, date),
+  ]);
 
 const RUNTIMES = [
-  { name: 'Node', major: 22, program: 'node', entries: COMPILED },
-  { name: 'Node', major: 24, program: 'node', entries: COMPILED },
-  { name: 'Bun', program: 'bun', entries: ALL },
-  { name: 'Deno', program: 'deno', flags: DENO_FLAGS, entries: ALL },
+  { name: 'Node', major: 22, program: 'node', ways: inProcess(COMPILED) },
+  { name: 'Node', major: 24, program: 'node', ways: inProcess(COMPILED) },
+  { name: 'Bun', program: 'bun', ways: inProcess(ALL) },
+  { name: 'Deno', program: 'deno', ways: inProcess(ALL, DENO_FLAGS) },
+  { name: 'workerd', program: 'workerd', ways: inWorkerd },
 ];
 
 const output = (program, args, cwd) => execFileSync(program, args, { cwd, encoding: 'utf8' });
 
 function locate({ program, major }) {
   return findPrograms(program)
-    .map((path) => ({ path, version: output(path, ['--version']).match(/\d+\.\d+\.\d+/)[0] }))
+    .map((path) => ({ path, version: output(path, ['--version']).match(/\d+[.-]\d+[.-]\d+/)[0] }))
     .find(({ version }) => !major || version.startsWith(`${major}.`));
 }
 
@@ -50,12 +70,12 @@ if (found.length === 0) {
 const dir = mkdtempSync(join(tmpdir(), 'ofetch-breaker-'));
 try {
   await installIn(dir);
-  for (const { name, version, path, flags = [], entries } of found) {
-    for (const [way, file] of Object.entries(entries)) {
-      const results = await runJobProcess(dir, [path, ...flags, file]).catch((error) => [
+  for (const runtime of found) {
+    for (const [way, runJob] of runtime.ways(runtime)) {
+      const results = await runJob(dir).catch((error) => [
         { name: 'runs to its end and exits by itself', problem: error.message },
       ]);
-      report(`${name} ${version}, ${way}`, results);
+      report(`${runtime.name} ${runtime.version}, ${way}`, results);
     }
   }
 } finally {
