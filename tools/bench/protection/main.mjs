@@ -5,12 +5,17 @@
 //   --only TEXT      only the set-ups whose name holds TEXT, such as "ours". Can be repeated
 //   --kind NAME      only this kind of incident. Can be repeated
 //   --further        the further kinds, instead of the twelve
+//   --chart          only draw docs/protection.svg, which a run with no flags does too
+import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { versionsOf } from '../report.mjs';
+import { drawChart } from './chart.mjs';
 import { FURTHER_KINDS, KINDS } from './incidents.mjs';
 import { scoreAll } from './scores.mjs';
 import { NO_BREAKER, OURS, PEERS } from './set-ups.mjs';
 import { printScores } from './tables.mjs';
+
+const CHART = new URL('../../../docs/protection.svg', import.meta.url);
 
 const { values: flags } = parseArgs({
   options: {
@@ -19,6 +24,7 @@ const { values: flags } = parseArgs({
     only: { type: 'string', multiple: true },
     kind: { type: 'string', multiple: true },
     further: { type: 'boolean' },
+    chart: { type: 'boolean' },
   },
 });
 
@@ -47,9 +53,11 @@ const seeds = Array.from({ length: wholeNumber('seeds') }, (_, index) => first +
 
 // Stack traces of refusals would take most of the time.
 Error.stackTraceLimit = 0;
-const scores = await scoreAll(setUps, kinds, seeds, (kind) => {
-  if (process.stderr.isTTY) console.error(`Replaying ${kind.name}…`);
-});
-
-console.log(`${versionsOf('cockatiel', 'opossum')}. Seeds ${first} to ${seeds.at(-1)}.\n`);
-printScores(scores, kinds);
+if (flags.chart || process.argv.length === 2) writeFileSync(CHART, await drawChart());
+if (!flags.chart) {
+  const scores = await scoreAll(setUps, kinds, seeds, (kind) => {
+    if (process.stderr.isTTY) console.error(`Replaying ${kind.name}…`);
+  });
+  console.log(`${versionsOf('cockatiel', 'opossum')}. Seeds ${first} to ${seeds.at(-1)}.\n`);
+  printScores(scores, kinds);
+}

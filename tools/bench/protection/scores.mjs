@@ -33,14 +33,15 @@ export class Score {
   }
 }
 
-function count(outcomes) {
+/** How many calls had each outcome. */
+export function count(outcomes) {
   const counts = { succeeded: 0, failed: 0, lost: 0, spared: 0, skipped: 0 };
   for (const outcome of outcomes) counts[outcome]++;
   return counts;
 }
 
 /** The wrong calls beyond the ideal gate's, and the lost successes, in seconds of traffic. */
-function judge(run, kind, counts, ideal) {
+export function judge(run, kind, counts, ideal) {
   // Where one call takes another's place, no call has a fate of its own: what is lost is the
   // shortfall from the successes that the origin's capacity, or the workers, allowed.
   const callsCompete = run.incident.steps || kind.workers;
