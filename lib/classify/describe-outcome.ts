@@ -1,44 +1,22 @@
-import { findCause, isObject } from '../errors/find-cause';
+import { findCause, isObject, type ErrorLike } from '../errors/find-cause';
+import { className, text } from './finding';
 import type { Outcome } from './outcome';
-import { responseStatus } from './status-of';
+import { errorStatus, responseStatus } from './status-of';
 
 /** The longest description. */
 export const MAX_DESCRIPTION = 200;
 
-/** How much of a message is read. It bounds the work. */
-const MAX_READ = 2000;
+/** A `name` can be set to anything, so it is kept only if it reads like that of an error class. */
+const ERROR_NAME = /^[A-Z$]\w{0,60}(?:Error|Exception)$/;
+/** Shorter names are a minifier's. */
+const CLASS_NAME = /^[A-Z]\w{2,60}$/;
+/** `ECONNRESET`, `ERR_HTTP2_ERROR`, a SQLSTATE, or a small number. */
+const CODE = /^(?:[A-Z]{2,20}(?:_[A-Z\d_]{1,50})?|[A-Z\d]{5}|[1-9]\d{0,3})$/;
 
-const SCHEME = String.raw`[a-z][\w+.-]{0,30}:\/\/`;
-const URLS = new RegExp(
-  [
-    // In quotes a URL may hold spaces, and may be relative.
-    String.raw`(?<=")(?:${SCHEME}|\/)(?:\\.|[^"\\])*`,
-    String.raw`(?<=')${SCHEME}[^']*`,
-    String.raw`(?:${SCHEME}|(?<!\w)\/\/\b)\S*`,
-    // A path with a query, or a query by itself.
-    String.raw`(?<!\w)\/[^\s?]{0,200}\?\S+|\?[^\s=?]*=\S*`,
-  ].join('|'),
-  'gi',
-);
-
-/** Text without these has no URL and is one line. Most messages are such. */
-const SUSPECT = /[^ -~]|[/?]/;
-
-/** One line about a failure that is safe to keep and to log: URLs are cut down to their origin. */
+/** A failure's class, code and status. It has no message, because that may hold anyone's data. */
 export function describeOutcome(outcome: Outcome): string {
-  const text = summarize(outcome).slice(0, MAX_READ);
-  if (text.length <= MAX_DESCRIPTION && !SUSPECT.test(text)) return text;
-  const safe = text
-    .replace(URLS, (url, at: number) => (at + url.length < MAX_READ ? originOf(url) : '<url>'))
-    .replace(/[\p{Cc}\u2028\u2029]+/gu, ' ')
-    .slice(0, MAX_DESCRIPTION);
-  // A slice keeps the whole message alive. Trimming a joined string makes a copy.
-  return `${safe} `.trimEnd();
-}
-
-function summarize(outcome: Outcome): string {
   try {
-    if (outcome.type === 'error') return summarizeError(outcome.error);
+    if (outcome.type === 'error') return describeError(outcome.error);
     const status = responseStatus(outcome.result);
     return status === undefined ? 'A result judged a failure' : `HTTP ${status}`;
   } catch {
@@ -46,15 +24,26 @@ function summarize(outcome: Outcome): string {
   }
 }
 
-function summarizeError(error: unknown): string {
-  if (!isObject(error)) return `Thrown: ${String(error)}`;
-  const code = findCause(error, (link) => typeof link.code === 'string')?.code;
-  const { name = 'Error', message = '' } = error;
-  return `${String(name)}: ${String(message)}${typeof code === 'string' ? ` (${code})` : ''}`;
+function describeError(error: unknown): string {
+  if (!isObject(error)) return `Thrown ${typeof error}`;
+  let code: string | undefined;
+  let status: number | undefined;
+  findCause(error, (link) => {
+    status ??= errorStatus(link);
+    code ??= link.code === status ? undefined : codeOf(link);
+  });
+  return nameOf(error) + (code ? ` ${code}` : '') + (status ? ` HTTP ${status}` : '');
 }
 
-function originOf(text: string): string {
-  if (!URL.canParse(text)) return '<url>';
-  const { protocol, host } = new URL(text);
-  return `${protocol}//${host}`;
+function nameOf(error: ErrorLike): string {
+  const name = text(error.name);
+  if (ERROR_NAME.test(name)) return name;
+  const own = className(error);
+  return CLASS_NAME.test(own) ? own : 'Error';
+}
+
+function codeOf({ code, name }: ErrorLike): string | undefined {
+  // The number of a `TimeoutError` only repeats its name.
+  const shown = typeof code === 'number' && name !== 'TimeoutError' ? `${code}` : text(code);
+  return shown && CODE.test(shown) ? shown : undefined;
 }

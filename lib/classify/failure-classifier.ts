@@ -1,18 +1,17 @@
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
-import { findCause, type ErrorLike } from '../errors/find-cause';
-import { TimeoutError } from '../errors/timeout-error';
 import { callSafely } from '../support/call-safely';
 import { listOf, oneOf, problemsIn, rejectProblems, show, wholeNumber } from '../support/rules';
-import { isCallerFault } from './caller-fault';
-import type { Ending, JudgedCall, Judgement } from './judgement';
-import { markedEnding } from './marked-ending';
-import { askedBreak } from './retry-after';
+import type { Finding } from './finding';
+import type { JudgedCall, Judgement } from './judgement';
+import { matchesError } from './matches-error';
 import type { CircuitContext, Outcome, Verdict } from './outcome';
-import { errorStatus, responseStatus } from './status-of';
+import { endingOf, recognise } from './recognise';
+import { askedBreak } from './retry-after';
+import { responseStatus } from './status-of';
 
 /** What `new FailureClassifier()` takes. */
 export interface FailureClassifierOptions {
-  /** The HTTP statuses that are failures. Default: 408, 429, and 500 and up. */
+  /** The HTTP statuses that are failures. Default: 408, 429, and 500 and up except 501 and 505. */
   statusCodes?: readonly number[];
   /** The verdict on a call that its caller cancelled. Default: `'success'`. */
   cancellation?: Verdict;
@@ -21,6 +20,14 @@ export interface FailureClassifierOptions {
 const RULES = {
   statusCodes: listOf(wholeNumber(100, 999)),
   cancellation: oneOf('success', 'failure', 'ignore'),
+};
+
+/** Shared, so that a healthy call allocates nothing. */
+const HEALTHY: Judgement = {
+  verdict: 'success',
+  ending: 'answer',
+  allowsFallback: false,
+  askedBreak: 0,
 };
 
 /** Decides what an outcome says about the dependency. Subclass it, or pass it options. */
@@ -36,78 +43,96 @@ export class FailureClassifier {
 
   /** The verdict on one call. */
   classify(outcome: Outcome, context: CircuitContext): Verdict {
-    const ending = this.#endingOf(outcome, context);
-    if (ending === 'cancellation') return this.#cancellation;
-    if (ending === 'answer') return 'success';
-    if (ending === 'trouble' || ending === 'timeout') return 'failure';
-    // A method that calls itself meets its own refusal during the probe, and must be able to close.
-    const refusal = outcome.type === 'error' && BrokenCircuitError.find(outcome.error);
-    return refusal && refusal.circuit === context.name ? 'success' : 'ignore';
+    return this.#verdictOn(findingOf(outcome, context), outcome, context);
   }
 
   /** @internal The whole verdict: from `ignoreErrors`, else `shouldHandle`, else `classify`. Never throws. */
   judge(outcome: Outcome, call: JudgedCall): Judgement {
-    let ending: Ending = outcome.type === 'error' ? 'trouble' : 'answer';
-    let verdict = overruling(outcome, call);
+    let finding: Finding = outcome.type === 'error' ? 'trouble' : 'answer';
+    let verdict: Verdict | undefined;
+    let asked = 0;
     try {
-      ending = this.#endingOf(outcome, call.context);
-      verdict ??= checked(this.classify(outcome, call.context));
+      finding = findingOf(outcome, call.context);
     } catch (error) {
       call.report(error);
-      verdict ??= ending === 'trouble' || ending === 'timeout' ? 'failure' : 'success';
     }
-    return {
-      verdict,
-      ending,
-      allowsFallback: verdict === 'failure' || ending === 'refusal' || ending === 'local-fault',
-      askedBreak:
-        verdict === 'failure' && outcome.type === 'result'
-          ? askedBreak(outcome.result as Response)
-          : 0,
-    };
+    try {
+      verdict =
+        overruling(outcome, finding, call) ??
+        (this.classify === builtInClassify
+          ? this.#verdictOn(finding, outcome, call.context)
+          : checked(this.classify(outcome, call.context)));
+      if (verdict === 'failure' && typeof finding === 'number') {
+        asked = askedBreak(outcome.type === 'error' ? outcome.error : outcome.result);
+      }
+    } catch (error) {
+      call.report(error);
+      verdict ??= defaultClassifier.#verdictOn(finding, outcome, call.context);
+    }
+    const ending = endingOf(finding);
+    if (verdict === 'success' && ending === 'answer') return HEALTHY;
+    const wantsFallback = verdict === 'failure' || ending === 'refusal' || ending === 'local-fault';
+    const allowsFallback = wantsFallback && finding !== 'control-flow';
+    return { verdict, ending, allowsFallback, askedBreak: asked };
   }
 
-  #endingOf(outcome: Outcome, { signal }: CircuitContext): Ending {
-    if (outcome.type === 'result') {
-      const status = responseStatus(outcome.result);
-      return status !== undefined && this.#isFailure(status) ? 'trouble' : 'answer';
+  #verdictOn(finding: Finding, outcome: Outcome, context: CircuitContext): Verdict {
+    if (this.#statusCodes && typeof finding === 'number') {
+      return this.#statusCodes.has(finding) ? 'failure' : 'success';
     }
-    const { error } = outcome;
-    if (BrokenCircuitError.find(error)) return 'refusal';
-    if (findCause(error, (link) => markedEnding(link) === 'local-fault')) return 'local-fault';
-    if (error instanceof TimeoutError) return 'timeout';
-    if (isCancellation(error, signal)) return 'cancellation';
-    if (isCallerFault(error)) return 'never-asked';
-    if (signal?.aborted || findCause(error, isTimeout)) return 'timeout';
-    const status = errorStatus(error) ?? 0;
-    return status < 400 || this.#isFailure(status) ? 'trouble' : 'answer';
-  }
-
-  #isFailure(status: number): boolean {
-    return this.#statusCodes?.has(status) ?? (status >= 500 || status === 408 || status === 429);
+    const ending = endingOf(finding);
+    if (ending === 'answer') return 'success';
+    if (ending === 'trouble' || ending === 'timeout') return 'failure';
+    if (ending === 'cancellation') return this.#cancellation;
+    // A method that calls itself meets its own refusal during the probe, and must be able to close.
+    const isOwnRefusal = ending === 'refusal' && refusalIn(outcome)?.circuit === context.name;
+    return isOwnRefusal ? 'success' : 'ignore';
   }
 }
 
+/** Unless `classify` has been replaced, `judge` need not have it examine the outcome again. */
+const builtInClassify: unknown = Reflect.get(FailureClassifier.prototype, 'classify');
+
+/** The classifier of a circuit that names none. */
+export const defaultClassifier = new FailureClassifier();
+
+function findingOf(outcome: Outcome, context: CircuitContext): Finding {
+  return outcome.type === 'result'
+    ? (responseStatus(outcome.result) ?? 'answer')
+    : recognise(outcome.error, context.signal);
+}
+
 /** A verdict that `classify` is not asked for. */
-function overruling(outcome: Outcome, call: JudgedCall): Verdict | undefined {
-  const { context, settings, circuit } = call;
-  const { ignoreErrors, shouldHandle } = settings;
-  if (outcome.type === 'result' && !shouldHandle) return undefined;
-  const ask = <Arg>(fn: (arg: Arg) => unknown, arg: Arg): unknown =>
-    callSafely(fn, arg, (error) => {
-      call.report(error);
-    });
-  const error = outcome.type === 'error' && outcome.error;
-  if (error && ignoreErrors?.some((it) => ask((type) => error instanceof type, it)))
-    return 'ignore';
-  const answer = shouldHandle && ask((it) => shouldHandle(it, context), outcome);
-  if (answer === 'ignore') return answer;
-  if (typeof answer === 'boolean') return answer ? 'failure' : 'success';
+function overruling(outcome: Outcome, finding: Finding, call: JudgedCall): Verdict | undefined {
+  const { ignoreErrors, shouldHandle } = call.settings;
+  const chosen =
+    shouldHandle || (ignoreErrors && outcome.type === 'error')
+      ? chosenByOptions(outcome, call)
+      : undefined;
+  if (chosen || finding !== 'refusal') return chosen;
   // `classify` knows circuits by name, and would take this for the circuit's own refusal.
-  const refusal = BrokenCircuitError.find(error);
-  return refusal?.circuit === context.name && refusal.isFromAnotherThan(circuit)
+  const refusal = refusalIn(outcome);
+  return refusal?.circuit === call.context.name && refusal.isFromAnotherThan(call.circuit)
     ? 'ignore'
     : undefined;
+}
+
+function chosenByOptions(outcome: Outcome, call: JudgedCall): Verdict | undefined {
+  const { ignoreErrors, shouldHandle } = call.settings;
+  const ask = (question: () => unknown): unknown =>
+    callSafely(question, undefined, (error) => {
+      call.report(error);
+    });
+  const isIgnored =
+    outcome.type === 'error' &&
+    ignoreErrors?.some((matcher) => ask(() => matchesError(matcher, outcome.error)) === true);
+  const answer = isIgnored ? 'ignore' : ask(() => shouldHandle?.(outcome, call.context));
+  if (typeof answer === 'boolean') return answer ? 'failure' : 'success';
+  return answer === 'ignore' ? answer : undefined;
+}
+
+function refusalIn(outcome: Outcome): BrokenCircuitError | undefined {
+  return BrokenCircuitError.find(outcome.type === 'error' && outcome.error);
 }
 
 function checked(verdict: unknown): Verdict {
@@ -115,20 +140,7 @@ function checked(verdict: unknown): Verdict {
   throw new TypeError(`classify() must return a verdict, got ${show(verdict)}`);
 }
 
-/** An abort's reason can be any value, so the signal is asked first and the error only after it. */
+/** Whether a call that threw `error` under `signal` was cancelled by its caller. */
 export function isCancellation(error: unknown, signal: AbortSignal | undefined): boolean {
-  if (signal?.aborted) return !findCause(signal.reason, isTimeout);
-  return findCause(error, isAbort) !== undefined && !findCause(error, isTimeout);
+  return recognise(error, signal) === 'cancellation';
 }
-
-function isTimeout({ name }: ErrorLike): boolean {
-  return name === 'TimeoutError';
-}
-
-/** `CanceledError` is axios's. */
-function isAbort({ name }: ErrorLike): boolean {
-  return name === 'AbortError' || name === 'CanceledError';
-}
-
-/** The classifier of a circuit that names none. */
-export const defaultClassifier = new FailureClassifier();

@@ -1,3 +1,10 @@
+import { field, findCause, isObject } from '../errors/find-cause';
+import { errorStatus } from './status-of';
+
+/** The statuses that can ask for a break. 529 is what some APIs send when they are overloaded. */
+const BUSY: unknown[] = [429, 503, 529];
+
+const DECIMAL = /^\d+(?:\.\d+)?$/;
 /** `Sun, 06 Nov 1994 08:49:37 GMT`, the form that `toUTCString` writes. */
 const STANDARD = /^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun), (\d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d GMT)$/;
 /** `Sunday, 06-Nov-94 08:49:37 GMT`. */
@@ -5,19 +12,32 @@ const RFC_850 = /^(\w{3})(?:s|nes|rs|ur)?day, (\d\d)-(\w{3})-(\d\d) /;
 /** `Sun Nov  6 08:49:37 1994`, which `Date.parse` would read as local time. */
 const ASCTIME = /^(\w{3}) (\w{3}) ([ \d]\d) (\S+) (\d{4})$/;
 
-/** The break in milliseconds that a 429 or 503 asks for; 0 for other responses and malformed values. */
-export function askedBreak(response: Partial<Response> | undefined): number {
-  // A test double may be anything.
-  const { status, headers } = response ?? {};
-  const value =
-    (status === 429 || status === 503) &&
-    typeof headers?.get === 'function' &&
-    headers.get('retry-after');
+/** The break in milliseconds that a response, or an error that carries one, asks for; else 0. */
+export function askedBreak(responseOrError: unknown): number {
+  const carrier = findCause(responseOrError, errorStatus);
+  if (!carrier || !BUSY.includes(errorStatus(carrier))) return 0;
+  const headers =
+    field(carrier.response ?? carrier.$response ?? carrier.output, 'headers') ??
+    carrier.responseHeaders ??
+    carrier.headers;
+  const ms = header(headers, 'retry-after-ms');
+  if (DECIMAL.test(ms)) return Math.round(Number(ms));
+  const value = header(headers, 'retry-after');
   if (!value) return 0;
-  if (/^\d+$/.test(value)) return Number(value) * 1000;
+  if (DECIMAL.test(value)) return Math.round(Number(value) * 1000);
   // Against the server's own clock, which may differ from ours.
-  const wait = parseDate(value) - (parseDate(headers.get('date') ?? '') || Date.now());
+  const wait = parseDate(value) - (parseDate(header(headers, 'date')) || Date.now());
   return wait > 0 ? wait : 0;
+}
+
+/** From `Headers` or a plain object. A header that is missing is empty. */
+function header(headers: unknown, name: string): string {
+  if (!isObject(headers)) return '';
+  const value =
+    typeof headers.get === 'function'
+      ? (headers as unknown as Headers).get(name)
+      : Object.entries(headers).find(([key]) => key.toLowerCase() === name)?.[1];
+  return [value].join();
 }
 
 /** `NaN` unless it is an HTTP date. `Date.parse` alone would also take `1.5`, `-1` and 31 February. */

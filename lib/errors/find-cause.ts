@@ -9,18 +9,35 @@ export function isObject(value: unknown): value is ErrorLike {
   return typeof value === 'object' && value !== null;
 }
 
+/** A property of a value that may have none. */
+export function field(value: unknown, key: string): unknown {
+  return (value as ErrorLike | null | undefined)?.[key];
+}
+
 /** The first link of an error's `cause` chain that matches, starting with the error itself. */
 export function findCause(
   error: unknown,
-  matches: (link: ErrorLike) => boolean,
+  matches: (link: ErrorLike) => unknown,
 ): ErrorLike | undefined {
   try {
     for (let link = error, depth = 0; isObject(link) && depth < MAX_DEPTH; depth++) {
       if (matches(link)) return link;
-      link = link.cause;
+      link = causeOf(link);
     }
   } catch {
     // A getter that throws ends the chain. The caller must still get the error it belongs to.
   }
   return undefined;
+}
+
+/** Some libraries keep the error that they wrap under a name of their own. */
+function causeOf(link: ErrorLike): unknown {
+  return (
+    link.cause ??
+    link.original ?? // Sequelize
+    link.nativeError ?? // Objection
+    link.lastError ?? // Vercel AI
+    link.detail ?? // Stripe
+    (link.getError && link.error) // Nest's RpcException
+  );
 }

@@ -91,6 +91,9 @@ describe('a status', () => {
   const carriers = (status: number) => [
     statusError(status),
     { statusCode: status },
+    { output: { statusCode: status } },
+    { $metadata: { httpStatusCode: status } },
+    wrapped(statusError(status)),
     { response: { status } },
     { response: { statusCode: status } },
     { status: 'FAILED', statusCode: status },
@@ -102,18 +105,25 @@ describe('a status', () => {
       ofResult(response(status), options),
       ofResult({ status, headers: new Headers() }, options),
       ofResult({ status, ok: false }, options),
+      ofResult({ statusCode: status, headers: {}, trailers: {} }, options),
       ...carriers(status).map((error) => ofError(error, undefined, options)),
     ]);
 
-  it.each([408, 429, 500, 503, 599])('of %i is a failure, on a response or an error', (status) => {
-    expect(verdicts(status)).toEqual(new Set(['failure']));
-  });
+  it.each([408, 429, 500, 502, 503, 504, 506, 529, 599])(
+    'of %i is a failure, on a response or an error',
+    (status) => {
+      expect(verdicts(status)).toEqual(new Set(['failure']));
+    },
+  );
 
-  it.each([400, 401, 404, 407, 409, 425, 428, 430, 499])('of %i is a success', (status) => {
-    expect(verdicts(status)).toEqual(new Set(['success']));
-  });
+  it.each([302, 304, 400, 401, 404, 407, 409, 425, 428, 430, 499, 501, 505])(
+    'of %i is a success',
+    (status) => {
+      expect(verdicts(status)).toEqual(new Set(['success']));
+    },
+  );
 
-  it.each([200, 304, 399])('of %i is a success, but does not excuse an error', (status) => {
+  it.each([200, 299])('of %i is a success, but does not excuse an error', (status) => {
     expect(ofResult(response(status))).toBe('success');
     expect(ofError(statusError(status))).toBe('failure');
   });
@@ -130,6 +140,33 @@ describe('a status', () => {
   });
 });
 
+describe('in a chain of causes', () => {
+  const answering = (status: number, cause: unknown) => Object.assign(wrapped(cause), { status });
+  const duplicate = { severity: 'ERROR', code: '23505' };
+
+  it.each([
+    ['a 500 over a 404', answering(500, statusError(404)), 'failure'],
+    ['a 404 over a 500', answering(404, statusError(500)), 'success'],
+    ["a 502 over a validator's error", answering(502, { issues: [] }), 'failure'],
+    ['a 409 over a duplicate key', answering(409, duplicate), 'success'],
+  ])('the outermost error that is recognised decides: %s', (_, error, verdict) => {
+    expect(ofError(error)).toBe(verdict);
+  });
+
+  it.each([
+    ['an abort', abort, 'success'],
+    ['a malformed request', coded('UND_ERR_INVALID_ARG'), 'ignore'],
+    ['a lack of file descriptors', coded('EMFILE'), 'ignore'],
+  ])('%s counts even under a 500', (_, cause, verdict) => {
+    expect(ofError(answering(500, cause))).toBe(verdict);
+  });
+
+  it('no text that speaks of a timeout turns an answer into a failure', () => {
+    expect(ofError(new Error('timeout', { cause: duplicate }))).toBe('success');
+    expect(ofError({ name: 'SessionTimeoutError', status: 401 })).toBe('success');
+  });
+});
+
 describe('any other', () => {
   const looping = new Error('loop');
   looping.cause = looping;
@@ -141,6 +178,8 @@ describe('any other', () => {
     new Error('returned'),
     { status: 500 },
     { status: 500, headers: {} },
+    { statusCode: 500 },
+    { statusCode: 500, headers: {}, body: '' },
     { status: '500', headers: new Headers() },
   ])('result is a success: %p', (result) => {
     expect(ofResult(result)).toBe('success');
@@ -155,6 +194,18 @@ describe('any other', () => {
     ['a body cut short', wrapped(coded('UND_ERR_SOCKET'))],
     ['an error of another realm', runInNewContext('new TypeError("fetch failed")')],
     ['an error that is its own cause', looping],
+    ["a code like gRPC's", { code: 5 }],
+    ["a code like Postgres's", { code: '23505' }],
+    ["a code like Prisma's", { code: 'P2002' }],
+    ["a code like MongoDB's", { code: 11000 }],
+    ["a message like Redis's", new Error('WRONGTYPE')],
+    ["a name like a validator's", { name: 'ValidationError' }],
+    ["a name like an ORM's", new DOMException('', 'NotFoundError')],
+    ['a code of five letters beside a severity', { code: 'EPIPE', severity: 'ERROR' }],
+    ['a connection that the system aborted', coded('ECONNABORTED')],
+    ['the digest of an ordinary error in Next', { digest: '2954771352' }],
+    ['an empty array', []],
+    ['an AggregateError', new AggregateError([coded('ECONNREFUSED')])],
   ])('thrown value is a failure: %s', (_, error) => {
     expect(ofError(error)).toBe('failure');
   });

@@ -1,11 +1,14 @@
-import { OriginCircuit } from 'ofetch-breaker';
+import fc from 'fast-check';
+import { OriginCircuit, TimeoutError } from 'ofetch-breaker';
 import { fail, statusError, succeed } from '../support/circuit-rig';
 
 function described(error: unknown) {
-  const circuit = new OriginCircuit();
+  const circuit = new OriginCircuit({ shouldHandle: () => true });
   circuit.acquire().fail(error);
   return circuit.lastHandled;
 }
+
+class PaymentFailure extends Error {}
 
 describe('lastHandled', () => {
   it('is the latest failure, through successes and errors that are none', () => {
@@ -14,19 +17,51 @@ describe('lastHandled', () => {
     fail(circuit, 1, new RangeError('second'));
     succeed(circuit);
     fail(circuit, 1, statusError(404));
-    expect(circuit.snapshot().lastHandled).toBe('RangeError: second');
+    expect(circuit.snapshot().lastHandled).toBe('RangeError');
   });
 
   it.each([
-    ['text', 'Thrown: text'],
-    [undefined, 'Thrown: undefined'],
-    [Symbol('down'), 'Thrown: Symbol(down)'],
-    [{ token: 'secret' }, 'Error: '],
-    [{ message: 'failed', code: 7, cause: { code: 'ECONNRESET' } }, 'Error: failed (ECONNRESET)'],
-    [{ message: Object.create(null) }, 'An unreadable error'],
-    [new Error('one\r\ntwo\u2028three\u001bfour'), 'Error: one two three four'],
-  ])('describes a thrown %p as %j', (error, description) => {
+    ['Error', new Error('secret')],
+    ['PaymentFailure', new PaymentFailure('secret')],
+    ['TimeoutError', new TimeoutError()],
+    ['TypeError ECONNREFUSED', new TypeError('secret', { cause: { code: 'ECONNREFUSED' } })],
+    ['QueryFailedError 57P01', { name: 'QueryFailedError', code: '57P01' }],
+    ['Error 14', Object.assign(new Error('secret'), { code: 14 })],
+    ['Error HTTP 503', Object.assign(statusError(503), { code: 503 })],
+    [
+      'Error ERR_HTTP2_ERROR HTTP 502',
+      Object.assign(statusError(502), { code: 'ERR_HTTP2_ERROR' }),
+    ],
+    ['Object', { token: 'secret' }],
+    ['Thrown string', 'secret'],
+    ['Thrown number', 1234],
+    ['Thrown symbol', Symbol('secret')],
+  ])('holds a class, a code and a status: %s', (description, error) => {
     expect(described(error)).toBe(description);
+  });
+
+  it.each(['ann@a.test', 'Ann', 'hunter2', 'SUMMER2027', '123456', 4111111111111111, 'A\nError'])(
+    'takes %j for neither a name nor a code',
+    (typed) => {
+      const fields = { name: typed, code: typed, constructor: { name: typed } };
+      expect(described(Object.assign(new Error(), fields))).toBe('Error');
+    },
+  );
+
+  it('is one short line, whatever is thrown', () => {
+    const long = fc.stringMatching(/^[A-Z]{1,150}(_[A-Z]{1,150})?(Error)?$/, { size: 'max' });
+    const value = fc.oneof(fc.anything(), long);
+    fc.assert(
+      fc.property(fc.record({ name: value, code: value, status: value, cause: value }), (error) => {
+        expect(described(error)).toMatch(/^[\w$ .]{1,200}$/);
+      }),
+    );
+  });
+
+  it('survives an error that cannot be read', () => {
+    const { proxy, revoke } = Proxy.revocable({}, {});
+    revoke();
+    expect(described(proxy)).toBe('An unreadable error');
   });
 
   it.each([
@@ -36,39 +71,5 @@ describe('lastHandled', () => {
     const circuit = new OriginCircuit({ shouldHandle: () => true });
     await circuit.execute(() => result);
     expect(circuit.lastHandled).toBe(description);
-  });
-
-  it.each([
-    ['at https://ann:secret@a.test:8443/secret?k=secret#secret now', 'at https://a.test:8443 now'],
-    ['[GET] "https://a.test/my secret?k=secret": 503', '[GET] "https://a.test": 503'],
-    ['[GET] "https://a.test/a\\"b secret": 503', '[GET] "https://a.test": 503'],
-    ['[GET] "/hooks/my secret": 503', '[GET] "<url>": 503'],
-    ['HTTP://A.TEST/secret or http://b.test/secret', 'http://a.test or http://b.test'],
-    ['mongodb+srv://ann:secret@db.test/secret is down', 'mongodb+srv://db.test is down'],
-    ['http://ann:secret@a.test:99999/ is bad', '<url> is bad'],
-    ["at 'https://a.test/my secret' now", "at 'https://a.test' now"],
-    ['GET //ann:secret@a.test/secret failed', 'GET <url> failed'],
-    ['GET /users/secret?secret failed', 'GET <url> failed'],
-    ['a.test/users?token=secret failed', 'a.test/users<url> failed'],
-    ['and/or 1/2 of /tmp: why? a=b', 'and/or 1/2 of /tmp: why? a=b'],
-  ])('cuts the URLs of %j down to their origin', (message, description) => {
-    expect(described(new Error(message))).toBe(`Error: ${description}`);
-  });
-
-  it('is at most 200 characters', () => {
-    expect(described(new Error('x'.repeat(5000)))).toBe(`Error: ${'x'.repeat(193)}`);
-  });
-
-  it('reads only the start of a huge message, and drops a URL that runs past it', () => {
-    expect(described(new Error(`at https://a.test/${'x'.repeat(5000)} now`))).toBe(
-      'Error: at <url>',
-    );
-  });
-
-  it('does not take a user and password for the host of a URL too long to read whole', () => {
-    const message = `https://a.test/${'x'.repeat(1960)} https://ann:12345678@b.test`;
-    for (let extra = 0; extra < 16; extra++) {
-      expect(described(new Error(' '.repeat(extra) + message))).not.toContain('ann');
-    }
   });
 });

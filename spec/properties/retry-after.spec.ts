@@ -64,6 +64,23 @@ describe('Retry-After', () => {
       RUNS,
     ));
 
+  it('with a fraction asks for that many seconds too', () =>
+    fc.assert(
+      fc.asyncProperty(fc.nat(10_000_000), async (ms) => {
+        expect(await breakFor((ms / 1000).toFixed(3))).toBe(bounded(ms));
+      }),
+      RUNS,
+    ));
+
+  it('yields to retry-after-ms, unless that is malformed', () =>
+    fc.assert(
+      fc.asyncProperty(fc.integer({ min: -1000, max: 100_000 }), async (ms) => {
+        const headers = { 'retry-after': '7', 'retry-after-ms': `${ms}` };
+        expect(await breakUnder(ResilientFetchClient, headers)).toBe(ms < 0 ? 7000 : bounded(ms));
+      }),
+      RUNS,
+    ));
+
   it('in any form of date asks for the time from Date, in any form', () =>
     fc.assert(
       fc.asyncProperty(dated, async ({ headers, expected }) => {
@@ -98,7 +115,7 @@ describe('Retry-After', () => {
     );
     return fc.assert(
       fc.asyncProperty(other, async (value) => {
-        fc.pre(!/^ *\d+ *$/.test(value));
+        fc.pre(!/^ *\d+(\.\d+)? *$/.test(value));
         expect(await breakFor(value)).toBe(USUAL);
       }),
       RUNS,

@@ -1,3 +1,4 @@
+import { runInNewContext } from 'node:vm';
 import {
   FailureClassifier,
   OriginCircuit,
@@ -83,6 +84,48 @@ describe('ignoreErrors', () => {
     });
   });
 
+  function OldError(this: Error) {
+    this.message = 'old';
+    return Error.call(this);
+  }
+  OldError.prototype = Object.create(Error.prototype);
+  function OldRecord(this: Error) {
+    this.message = 'old';
+  }
+  class Declined {}
+
+  it.each<[string, unknown, unknown]>([
+    ['an ES5 error class', OldError, Object.create(OldError.prototype)],
+    ['an ES5 class that is no error', OldRecord, Object.create(OldRecord.prototype)],
+    ['a class that is no error', Declined, new Declined()],
+    ['a bound class', InputError.bind(null), new InputError()],
+    ['a bound built-in class', RangeError.bind(null), new RangeError()],
+    ["another realm's class", ...runInNewContext('[Error, new Error()]')],
+    ['an arrow function', (error) => error === 'no', 'no'],
+    ['a function', isDeclined, new Declined()],
+    ['a bound function', isDeclined.bind(null), new Declined()],
+    ['a bound arrow function', ((error) => isDeclined(error)).bind(null), new Declined()],
+  ] as never[])('takes %s, which matches its own errors and no others', async (_, matcher, own) => {
+    const options = { ignoreErrors: [matcher] } as CircuitOptions;
+    expect(await judged(options, throwing(own))).toMatchObject({ verdict: 'ignore', errors: [] });
+    expect(await judged(options, throwing(bug))).toMatchObject({ verdict: 'failure', errors: [] });
+  });
+
+  function isDeclined(error: unknown) {
+    return error instanceof Declined;
+  }
+
+  it.each([
+    ['throws', throwing(bug)],
+    ['rejects', () => Promise.reject(bug)],
+  ])('passes over a predicate that %s, and reports it', async (_, broken) => {
+    const options = { ignoreErrors: [broken, InputError] } as CircuitOptions;
+    expect(await judged(options, throwing(new InputError()))).toMatchObject({
+      verdict: 'ignore',
+      errors: [bug],
+    });
+  });
+
   it('goes before shouldHandle', async () => {
     const options = { ignoreErrors, shouldHandle: () => true };
     expect((await judged(options, throwing(new InputError()))).verdict).toBe('ignore');
@@ -128,12 +171,12 @@ describe('an outcome whose properties cannot be read', () => {
   const unreadable = Object.defineProperty({}, 'status', { get: throwing(bug) });
 
   it.each([
-    ['result', () => unreadable, 'success'],
-    ['error', throwing(unreadable), 'failure'],
-  ])('reaches its caller, and counts as any other %s', async (_, fn, expected) => {
+    ['result', () => unreadable, 'success', [bug]],
+    ['error', throwing(unreadable), 'failure', []],
+  ])('reaches its caller, and counts as any other %s', async (_, fn, expected, reported) => {
     const { verdict, got, errors } = await judged({}, fn);
     expect(got).toBe(unreadable);
-    expect([verdict, errors]).toEqual([expected, [bug]]);
+    expect([verdict, errors]).toEqual([expected, reported]);
   });
 });
 

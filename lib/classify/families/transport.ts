@@ -1,0 +1,43 @@
+import { field } from '../../errors/find-cause';
+import type { Family } from '../finding';
+
+/** The platform's, node-redis's, axios's, the OpenAI and Anthropic SDKs', and Elasticsearch's. */
+const ABORTS = /^(?:Abort(?:Read)?|Canceled|APIUserAbort|RequestAborted)Error$/;
+
+/** Node's and undici's codes for a request that they would not send. */
+const MALFORMED_CODES =
+  /^(?:UND_ERR_(?:INVALID_ARG|NOT_SUPPORTED|REQ_CONTENT)|ERR_(?:INVALID_(?:CHAR|HTTP_TOKEN)|UNESCAPED))/;
+
+/**
+ * What Node, browsers, Bun, Deno and workerd say of a bad URL. Its code also comes from a bad
+ * redirect, which is the server's fault. So does Deno's message, but then it names a base.
+ */
+const BAD_URL = /Failed to parse URL|^fetch\(\) URL is invalid|^Invalid URL[: ](?!.* with base)/;
+
+/** What browsers and React Native say of a network error. */
+const NETWORK = /fetch|network|load failed/i;
+
+/** Requests that were cancelled, that could not be sent, or that this process could not make. */
+export const transport: Family = (error, { kind, code, message }) => {
+  if (
+    ABORTS.test(kind) ||
+    message === 'Request was aborted.' || // OpenAI's, once a bundler has renamed its class
+    (code === 'ABORTED' && message === 'Aborted') // superagent
+  ) {
+    // undici reports a proxy's refusal of CONNECT as an abort.
+    return message.startsWith('Proxy response') ? 'trouble' : 'cancellation';
+  }
+  const isTypeError = kind === 'TypeError';
+  if (
+    (code && MALFORMED_CODES.test(code)) ||
+    (code === 'ERR_INVALID_URL' && 'input' in error && !error.base) ||
+    (isTypeError && BAD_URL.test(message))
+  ) {
+    return 'never-asked';
+  }
+  const isOffline =
+    (isTypeError || code === 'ERR_NETWORK') &&
+    field(globalThis.navigator, 'onLine') === false &&
+    NETWORK.test(message);
+  return isOffline || code === 'EMFILE' || code === 'ENFILE' ? 'local-fault' : undefined;
+};

@@ -1,0 +1,95 @@
+import { BrokenCircuitError } from '../errors/broken-circuit-error';
+import { field, findCause, type ErrorLike } from '../errors/find-cause';
+import { TimeoutError } from '../errors/timeout-error';
+import { controlFlow } from './families/control-flow';
+import { grpc } from './families/grpc';
+import { http } from './families/http';
+import { mongodb } from './families/mongodb';
+import { orms } from './families/orms';
+import { redis } from './families/redis';
+import { sql } from './families/sql';
+import { transport } from './families/transport';
+import { validators } from './families/validators';
+import { traitsOf, type Finding, type Traits } from './finding';
+import type { Ending } from './judgement';
+import { markedEnding } from './marked-ending';
+import { isTroubleStatus } from './status-of';
+
+/**
+ * The outermost error that is recognised decides, since its thrower knew most. These are the
+ * exceptions: they count at any depth, and a later one goes before an earlier one.
+ */
+const AT_ANY_DEPTH: unknown[] = [
+  'never-asked',
+  'cancellation',
+  'deadline',
+  'local-fault',
+  'control-flow',
+  'refusal',
+];
+
+/** In a class, a code, or the opening words of a message. Further on may be what a user typed. */
+const TIMEOUT = /^[\w [\]]{0,50}?(?:timed?[ _]?out|deadline.exceeded)/i;
+
+/** What a call that threw `error` is recognised as. An abort's reason can be any value, hence the signal. */
+export function recognise(error: unknown, signal?: AbortSignal): Finding {
+  const finding = searchChain(error);
+  if (!signal?.aborted || rank(finding) > rank('cancellation')) return finding;
+  const reason = endingOf(searchChain(signal.reason));
+  return reason === 'timeout' || reason === 'local-fault' ? reason : 'cancellation';
+}
+
+export function endingOf(finding: Finding): Ending {
+  if (typeof finding === 'number') return isTroubleStatus(finding) ? 'trouble' : 'answer';
+  if (finding === 'control-flow' || finding === 'invalid') return 'never-asked';
+  return finding === 'deadline' ? 'timeout' : finding;
+}
+
+function searchChain(error: unknown): Finding {
+  let best: Finding | undefined;
+  let timedOut = false as boolean;
+  findCause(error, (link) => {
+    const traits = traitsOf(link);
+    const finding = recogniseLink(link, traits);
+    if (!best || (finding && rank(finding) > rank(best))) best = finding;
+    const mayBeTimeout = !finding || finding === 'trouble' || finding === 'cancellation';
+    timedOut ||= mayBeTimeout ? speaksOfTimeout(link, traits) : finding === 'timeout';
+  });
+  best ??= 'trouble';
+  // Signs of a timeout are loose, so they only tell how a call was cut off, and overrule no answer.
+  return timedOut && (best === 'cancellation' || endingOf(best) === 'trouble') ? 'timeout' : best;
+}
+
+function recogniseLink(link: ErrorLike, traits: Traits): Finding | undefined {
+  if (link instanceof BrokenCircuitError) return 'refusal';
+  return (
+    markedEnding(link) ??
+    (link instanceof TimeoutError ? 'deadline' : undefined) ??
+    controlFlow(link, traits) ??
+    transport(link, traits) ??
+    http(link, traits) ??
+    grpc(link, traits) ??
+    sql(link, traits) ??
+    orms(link, traits) ??
+    mongodb(link, traits) ??
+    redis(link, traits) ??
+    validators(link, traits)
+  );
+}
+
+function speaksOfTimeout(link: ErrorLike, { kind, code, message }: Traits): boolean {
+  // The AWS SDK names even a reset connection `TimeoutError`.
+  if (link.syscall) return TIMEOUT.test(code);
+  // axios and gaxios report any abort alike, and leave its reason on the request.
+  const reason = field(field(link.config, 'signal'), 'reason');
+  return (
+    TIMEOUT.test(kind) ||
+    TIMEOUT.test(code) ||
+    TIMEOUT.test(message) ||
+    field(reason, 'name') === 'TimeoutError'
+  );
+}
+
+function rank(finding: Finding): number {
+  return AT_ANY_DEPTH.indexOf(finding);
+}
