@@ -1,8 +1,10 @@
-import { rmSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import typescript from '@rollup/plugin-typescript';
 import { dts } from 'rollup-plugin-dts';
 
-const ENTRIES = ['index', 'nest/index', 'otel/index', 'redis/index'];
+const ENTRIES = readdirSync('lib', { recursive: true })
+  .filter((file) => file.endsWith('index.ts'))
+  .map((file) => file.slice(0, -'.ts'.length));
 
 const shared = {
   input: Object.fromEntries(ENTRIES.map((name) => [name, `./lib/${name}.ts`])),

@@ -1,16 +1,17 @@
+export type { ExecuteOptions } from './call/call-options';
+export type { StreamOptions } from './call/guarded-stream';
+
 export type { CircuitEventMap } from './circuit/circuit-events';
 export type { CircuitSnapshot, CircuitTotals } from './circuit/circuit-snapshot';
 export { CircuitStateProvider } from './circuit/circuit-state-provider';
-export type { Clock } from './support/clock';
-export type { ExecuteOptions } from './circuit/guarded-call';
 export { ManualClock } from './circuit/manual-clock';
 export { ManualControl } from './circuit/manual-control';
 export { OriginCircuit } from './circuit/origin-circuit';
 export { Permit } from './circuit/permit';
-export type { CircuitState } from './circuit/phase';
 export { ProbeLease } from './circuit/probe-lease';
 
 export { FailureClassifier, type FailureClassifierOptions } from './classify/failure-classifier';
+export type { ErrorMatcher } from './classify/judgement';
 export type { CircuitContext, Outcome, Verdict } from './classify/outcome';
 
 export { CircuitBroken } from './decorators/circuit-broken';
@@ -36,16 +37,20 @@ export type {
 export * from './http/ofetch-exports';
 export { ResilientFetchClient } from './http/resilient-fetch-client';
 
+export type { CircuitControl, CircuitState, StateReader } from './options/attachments';
 export type {
   BreakArguments,
   CircuitOptions,
   ClosedEvent,
   LayerOptions,
   OpenedEvent,
+  OverrideOptions,
 } from './options/circuit-options';
 export { defaults, type CircuitDefaults } from './options/defaults';
 export { exponentialBackoff, type ExponentialBackoffOptions } from './options/exponential-backoff';
 export { validate } from './options/validate';
+
+export type { OpenReason } from './policy/policy';
 
 export {
   CircuitBreakerRegistry,
@@ -54,3 +59,5 @@ export {
 } from './registry/circuit-breaker-registry';
 export { defaultRegistry } from './registry/default-registry';
 export type { RegistrySnapshot, StoredCircuit } from './registry/registry-snapshot';
+
+export type { Clock } from './support/clock';

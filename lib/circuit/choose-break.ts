@@ -1,26 +1,29 @@
-import type { CircuitContext } from '../classify/outcome';
+import type { Break } from '../policy/breaks';
+import type { Health } from '../policy/health';
 import { MAX_DURATION } from '../support/rules';
-import type { Settings } from '../options/settings';
-import type { StateMachine } from './state-machine';
+import type { CircuitEvents } from './circuit-events';
+import type { Trigger } from './trigger';
 
-/** The length of a break, from the counts as they stand. It is at most a day, so none is for good. */
+/** The user's generator's break, else the policy's. It is at most a day, so none is for good. */
 export function chooseBreak(
-  { evidence, host }: StateMachine,
-  settings: Settings,
-  context: CircuitContext,
+  { settings, context }: Trigger,
   halfOpenAttempts: number,
-): number {
+  health: Health,
+  events: CircuitEvents,
+  now: number,
+): Break {
+  health.evidence.expire(now);
+  const { window, streak } = health.evidence;
   const generator = settings.named.breakDurationGenerator;
-  const { calls, failures } = evidence.window;
   const generated =
     generator &&
-    host.events.guard(context, generator, {
-      failureRate: calls && failures / calls,
-      failureCount: Math.max(failures, evidence.streak),
+    events.guard(context, generator, {
+      failureRate: window.calls && window.failures / window.calls,
+      failureCount: Math.max(window.failures, streak),
       halfOpenAttempts,
       context,
     });
   return typeof generated === 'number' && !Number.isNaN(generated)
-    ? Math.min(Math.max(generated, 0), MAX_DURATION)
-    : settings.get('breakDuration');
+    ? { duration: Math.min(Math.max(generated, 0), MAX_DURATION), spread: 0 }
+    : settings.policy.nextBreak(health, now);
 }

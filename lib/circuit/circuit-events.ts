@@ -1,7 +1,7 @@
 import type { CircuitContext, Outcome, Verdict } from '../classify/outcome';
 import type { BrokenCircuitError } from '../errors/broken-circuit-error';
-import { isObject } from '../errors/find-cause';
 import type { ClosedEvent, OpenedEvent } from '../options/circuit-options';
+import { callSafely } from '../support/call-safely';
 
 /** What a listener is given, for each of a registry's events. */
 export interface CircuitEventMap {
@@ -22,31 +22,45 @@ export interface CircuitEventMap {
 export type CircuitEventName = keyof CircuitEventMap;
 export type Listener<Name extends CircuitEventName> = (event: CircuitEventMap[Name]) => unknown;
 
+type Listeners = { readonly [Name in CircuitEventName]: readonly Listener<Name>[] };
+
+const NO_LISTENERS: Listeners = {
+  opened: [],
+  halfOpened: [],
+  closed: [],
+  refused: [],
+  settled: [],
+  error: [],
+};
+
+export const EVENT_NAMES = Object.keys(NO_LISTENERS);
+
 /** Runs users' listeners and callbacks, so that none of them can harm a call or a circuit. */
 export class CircuitEvents {
-  /** A list is replaced, never changed, so a listener may subscribe or leave while it is called. */
-  readonly listeners: { [Name in CircuitEventName]: readonly Listener<Name>[] } = {
-    opened: [],
-    halfOpened: [],
-    closed: [],
-    refused: [],
-    settled: [],
-    error: [],
-  };
-  readonly #announcements: (() => void)[] = [];
+  /** Replaced, never changed, so a listener may subscribe or leave while it is called. */
+  #listeners = NO_LISTENERS;
+  /** Set while a transition is being announced. */
+  #announcements: (() => void)[] | undefined;
+
+  /** Whether anyone listens to every call, which then has to be timed. */
+  get timesCalls(): boolean {
+    return this.#listeners.settled.length > 0;
+  }
 
   on<Name extends CircuitEventName>(name: Name, listener: Listener<Name>): () => void {
-    const lists = this.listeners as Record<Name, readonly Listener<Name>[]>;
     const subscription: Listener<Name> = (event) => listener(event);
-    lists[name] = [...lists[name], subscription];
+    const set = (list: readonly Listener<Name>[]): void => {
+      this.#listeners = { ...this.#listeners, [name]: list };
+    };
+    set([...this.#listeners[name], subscription]);
     return () => {
-      lists[name] = lists[name].filter((other) => other !== subscription);
+      set(this.#listeners[name].filter((other) => other !== subscription));
     };
   }
 
   emit<Name extends CircuitEventName>(name: Name, event: CircuitEventMap[Name]): void {
     const context = name === 'error' ? undefined : event.context;
-    for (const listener of this.listeners[name]) this.guard(context, listener, event);
+    for (const listener of this.#listeners[name]) this.guard(context, listener, event);
   }
 
   /**
@@ -58,7 +72,7 @@ export class CircuitEvents {
     event: CircuitEventMap[Name],
     callback: Listener<Name> | undefined,
   ): void {
-    const queue = this.#announcements;
+    const queue = (this.#announcements ??= []);
     const waiting = queue.push(() => {
       if (callback) this.guard(event.context, callback, event);
       this.emit(name, event);
@@ -67,27 +81,20 @@ export class CircuitEvents {
     try {
       for (const announcement of queue) announcement();
     } finally {
-      queue.length = 0;
+      this.#announcements = undefined;
     }
   }
 
   /** Calls a user's function. If it throws or rejects, that is reported and the result is `undefined`. */
   guard<Arg>(context: CircuitContext | undefined, fn: (arg: Arg) => unknown, arg: Arg): unknown {
-    try {
-      const result = fn(arg);
-      if (!isObject(result) || typeof result.then !== 'function') return result;
-      Promise.resolve(result).catch((error: unknown) => {
-        this.report(context, error);
-      });
-    } catch (error) {
+    return callSafely(fn, arg, (error) => {
       this.report(context, error);
-    }
-    return undefined;
+    });
   }
 
   /** An error with no context is an `error` listener's own, and must not go back to it. */
   report(context: CircuitContext | undefined, error: unknown): void {
-    if (context && this.listeners.error.length > 0) this.emit('error', { context, error });
+    if (context && this.#listeners.error.length > 0) this.emit('error', { context, error });
     else console.error('[ofetch-breaker]', error);
   }
 }

@@ -1,15 +1,17 @@
 import { CircuitOptionsError } from '../errors/circuit-options-error';
 import type { CallerLayer } from '../options/caller-layer';
 import type { LayerOptions } from '../options/circuit-options';
-import type { Settings } from '../options/settings';
-import { monotonicClock } from '../support/clock';
-import { emptyWindow, type WindowShape } from './sampling-window';
-import type { StateMachine } from './state-machine';
+import { defaults, type CircuitDefaults } from '../options/defaults';
+import { overlay, type Settings } from '../options/settings';
+import type { WindowShape } from '../policy/sampling-window';
+import { monotonicClock, type Clock } from '../support/clock';
+
+type WindowOptions = Pick<LayerOptions, 'samplingDuration' | 'samplingSize'>;
 
 /** What a circuit has only one of. It goes to the first caller that names it. */
 interface Claims {
-  window?: Pick<LayerOptions, 'samplingDuration' | 'samplingSize'>;
-  clock?: LayerOptions['clock'];
+  window?: WindowOptions;
+  clock?: Clock;
   /** The disagreements reported so far. */
   reported?: Set<string>;
 }
@@ -17,118 +19,113 @@ interface Claims {
 /** Bounds `reported` where every caller asks for something else. */
 const MAX_REPORTS = 20;
 
-/** Applies the layers of options to one circuit: its window, its clock and its controls. */
+/** One circuit's layers of options, and the window and the clock that come of them. */
 export class CircuitSetup {
-  readonly #machine: StateMachine;
   #own: LayerOptions | undefined;
   /** The host's layer and the circuit's own. */
   #base: Settings;
-  #caller: CallerLayer | undefined;
-  #applied: Settings | undefined;
+  #override: CallerLayer | undefined;
+  #latest: CallerLayer | undefined;
   #claims: Claims | undefined;
 
-  constructor(machine: StateMachine) {
-    this.#machine = machine;
-    this.#base = machine.host.settings;
+  constructor(shared: Settings, override: CallerLayer | undefined) {
+    this.#base = shared;
+    this.#override = override;
   }
 
-  /** The settings of the latest caller, for a transition that has none of its own. */
-  get latest(): Settings {
-    return this.#caller?.over(this.#base) ?? this.#base;
+  get base(): Settings {
+    return this.#base;
   }
 
-  /** The settings for a caller, which becomes the latest. */
-  use(caller: CallerLayer | undefined): Settings {
-    const settings = caller ? caller.over(this.#base) : this.#base;
-    if (settings !== this.#applied) this.#adopt(caller, settings);
-    return settings;
+  /** The latest client or decorator, whose options apply to a change that no call caused. */
+  get latest(): CallerLayer | undefined {
+    return this.#latest;
   }
 
-  /** Takes up a change in the host's layer, or replaces the circuit's own. */
-  rebase(own = this.#own): void {
+  get clock(): Clock {
+    return this.#claims?.clock ?? this.#base.named.clock ?? monotonicClock;
+  }
+
+  get window(): WindowShape {
+    const override = this.#override?.options;
+    const claim = namesWindow(override) ? override : this.#claims?.window;
+    const size =
+      claim?.samplingSize ??
+      (override?.samplingDuration ? undefined : this.#base.named.samplingSize);
+    const duration = claim?.samplingDuration ?? this.#base.get('samplingDuration');
+    return { size, duration: size ? undefined : duration };
+  }
+
+  /** Every option's value for the latest caller, with the window that the circuit really has. */
+  get inForce(): Readonly<CircuitDefaults & LayerOptions> {
+    const { size: samplingSize, duration: samplingDuration } = this.window;
+    const named = { ...this.settingsFor(this.#latest).named, samplingSize, samplingDuration };
+    const options = overlay<LayerOptions>(defaults(), {
+      ...named,
+      name: undefined,
+    } as LayerOptions);
+    return Object.freeze(options as CircuitDefaults);
+  }
+
+  settingsFor(layer: CallerLayer | undefined): Settings {
+    const settings = layer ? layer.over(this.#base) : this.#base;
+    return this.#override ? this.#override.over(settings) : settings;
+  }
+
+  /** Takes up a change in the host's layers, or replaces the circuit's own. */
+  rebase(shared: Settings, override: CallerLayer | undefined, own = this.#own): void {
     const before = this.#base.named;
     this.#own = own;
-    this.#base = this.#machine.host.settings.with(own);
-    const { manualControl, samplingDuration, samplingSize } = this.#base.named;
-    if (manualControl !== before.manualControl) before.manualControl?.detach(this.#machine);
+    this.#override = override;
+    const { named } = (this.#base = shared.with(own));
     const isReshaped =
-      samplingDuration !== before.samplingDuration || samplingSize !== before.samplingSize;
+      named.samplingDuration !== before.samplingDuration ||
+      named.samplingSize !== before.samplingSize;
     // A new window outranks a caller's claim, and that caller then disagrees like any later one.
-    if (isReshaped && this.#claims?.window) {
-      this.#claims.window = (samplingDuration ?? samplingSize) ? {} : undefined;
-    }
-    this.use(this.#caller);
+    if (isReshaped && this.#claims?.window)
+      this.#claims.window = namesWindow(named) ? {} : undefined;
   }
 
-  /** Applies the settings again at the next call, after the window was replaced from outside. */
-  invalidate(): void {
-    this.#applied = undefined;
+  setLatest(layer: CallerLayer): void {
+    this.#latest = layer.standing;
+  }
+
+  /** Gives a caller the window and the clock if it names them first. Returns what to report if not. */
+  claim(name: string, { options }: CallerLayer): CircuitOptionsError | undefined {
+    const { samplingDuration, samplingSize, clock } = options;
+    if (!namesWindow(options) && !clock) return undefined;
+    const claims = (this.#claims ??= {});
+    if (namesWindow(options)) claims.window ??= { samplingDuration, samplingSize };
+    claims.clock ??= clock;
+
+    const asked = this.#unmetWish(options);
+    if (!asked) return undefined;
+    const reported = (claims.reported ??= new Set());
+    if (reported.has(asked) || reported.size >= MAX_REPORTS) return undefined;
+    reported.add(asked);
+    return new CircuitOptionsError([
+      `${asked} has no effect: circuit ${JSON.stringify(name)} keeps its clock and its ${describe(this.window)}`,
+    ]);
   }
 
   /** Lets the next callers set the window and the clock anew. */
-  dropClaims(): void {
-    this.#claims = this.#caller = undefined;
+  forgetCallers(): void {
+    this.#claims = this.#latest = undefined;
   }
 
-  /** Joins the control that the host or the circuit names, without waiting for a call. */
-  attachControl(): void {
-    this.#base.named.manualControl?.attach(this.#machine);
-  }
-
-  #adopt(caller: CallerLayer | undefined, settings: Settings): void {
-    const isFirst = !this.#applied;
-    this.#applied = settings;
-    this.#caller = caller;
-    this.#apply(caller?.options);
-    if (isFirst) for (const it of this.#machine.host.observers) it.adopted?.(this.#machine);
-  }
-
-  #apply(caller: LayerOptions | undefined): void {
-    const machine = this.#machine;
-    const { evidence } = machine;
-    const claims = caller && this.#claim(caller);
-    const shape = windowShape(this.#base, this.#claims?.window);
-    if (shape.size !== evidence.window.size || shape.duration !== evidence.window.duration) {
-      evidence.window = emptyWindow(shape);
-    }
-    machine.useClock(this.#claims?.clock ?? this.#base.named.clock ?? monotonicClock);
-    if (claims) this.#reportDisagreement(caller, claims, shape);
-    this.attachControl();
-    caller?.manualControl?.attach(machine);
-  }
-
-  #claim({ samplingDuration, samplingSize, clock }: LayerOptions): Claims | undefined {
-    if (!samplingDuration && !samplingSize && !clock) return undefined;
-    const claims = (this.#claims ??= {});
-    if (samplingDuration ?? samplingSize) claims.window ??= { samplingDuration, samplingSize };
-    claims.clock ??= clock;
-    return claims;
-  }
-
-  #reportDisagreement(caller: LayerOptions, claims: Claims, { size, duration }: WindowShape): void {
-    const { samplingSize, samplingDuration, clock } = caller;
-    let asked: string;
-    if (samplingSize && samplingSize !== size) asked = `samplingSize ${samplingSize}`;
-    else if (!samplingSize && samplingDuration && samplingDuration !== duration) {
-      asked = `samplingDuration ${samplingDuration}`;
-    } else if (clock && clock !== claims.clock) asked = 'another clock';
-    else return;
-
-    const reported = (claims.reported ??= new Set());
-    if (reported.has(asked) || reported.size >= MAX_REPORTS) return;
-    reported.add(asked);
-    const { name, host } = this.#machine;
-    const kept = size ? `samplingSize ${size}` : `samplingDuration ${String(duration)}`;
-    const problem = `${asked} has no effect: circuit ${JSON.stringify(name)} keeps its clock and its ${kept}`;
-    host.events.report({ name }, new CircuitOptionsError([problem]));
+  #unmetWish(options: LayerOptions): string | undefined {
+    const asked = describe({ size: options.samplingSize, duration: options.samplingDuration });
+    // Losing to an override is what overrides are for.
+    const isWindowLost = namesWindow(options) && !namesWindow(this.#override?.options);
+    if (isWindowLost && asked !== describe(this.window)) return asked;
+    return options.clock && options.clock !== this.clock ? 'another clock' : undefined;
   }
 }
 
-/** The window that a circuit's settings ask for, under a caller's claim if there is one. */
-export function windowShape(base: Settings, claim?: Claims['window']): WindowShape {
-  const size = claim?.samplingSize ?? base.named.samplingSize;
-  return {
-    size,
-    duration: size ? undefined : (claim?.samplingDuration ?? base.get('samplingDuration')),
-  };
+function namesWindow(options: WindowOptions | undefined): boolean {
+  return (options?.samplingSize ?? options?.samplingDuration) !== undefined;
+}
+
+function describe({ size, duration }: WindowShape): string {
+  return size ? `samplingSize ${size}` : `samplingDuration ${String(duration)}`;
 }

@@ -1,5 +1,7 @@
-import type { CircuitState } from './phase';
-import type { StateMachine } from './state-machine';
+import type { CircuitState } from '../options/attachments';
+import type { HealthRecord } from '../policy/health';
+import type { OpenReason } from '../policy/policy';
+import type { Phase } from './phase';
 
 /** A circuit's calls since it was made. They outlast a close. */
 export interface CircuitTotals {
@@ -15,6 +17,10 @@ export interface CircuitSnapshot {
   state: CircuitState;
   /** Whole milliseconds until a call may be admitted: 0 when one would be now, absent when isolated. */
   retryAfter?: number;
+  /** Why calls were stopped. Absent when the circuit is closed. */
+  reason?: OpenReason;
+  /** The calls that may be in flight. Present only while a circuit that relapsed limits them. */
+  limit?: number;
   /** The calls in the window. */
   calls: number;
   /** The failures in the window. */
@@ -24,23 +30,22 @@ export interface CircuitSnapshot {
   lastHandled?: string;
 }
 
+/** A circuit's snapshot, and what it needs to carry on elsewhere. */
+export interface CircuitRecord extends CircuitSnapshot, HealthRecord {
+  /** Failed probes since the circuit last closed. */
+  halfOpenAttempts: number;
+}
+
 export function emptyTotals(): CircuitTotals {
   return { success: 0, failure: 0, ignored: 0, refused: 0 };
 }
 
-export function snapshotOf(machine: StateMachine): CircuitSnapshot {
-  const { window, lastHandled } = machine.evidence;
-  const { state } = machine.phase;
-  window.expire(machine.now());
-  return {
-    name: machine.name,
-    state,
-    ...(state !== 'isolated' && {
-      retryAfter: machine.retryAfter(),
-    }),
-    calls: window.calls,
-    failures: window.failures,
-    totals: { ...machine.totals },
-    ...(lastHandled !== undefined && { lastHandled }),
-  };
+/** The phase that a stored circuit carries on in. `savedAt` is on the clock that it will run on. */
+export function storedPhase(record: CircuitRecord, savedAt: number): Phase {
+  const { state, retryAfter = 0, reason = 'failures', halfOpenAttempts: failedProbes } = record;
+  if (state === 'closed') return { state };
+  if (state === 'isolated') return { state, reason: 'manual', byControl: false };
+  // A probe in flight did not travel with the snapshot, so another is due.
+  const until = savedAt + (state === 'open' ? retryAfter : 0);
+  return { state: 'open', reason, failedProbes, until, spread: 0 };
 }

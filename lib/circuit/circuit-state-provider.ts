@@ -1,30 +1,29 @@
-import type { CircuitHost } from './circuit-host';
-import type { CircuitState } from './phase';
+import type { CircuitSource, CircuitState, StateReader } from '../options/attachments';
 
 /** A read-only view of one circuit: pass it to that circuit as `stateProvider`. */
-export class CircuitStateProvider {
+export class CircuitStateProvider implements StateReader {
   // The circuit is looked up by name, so the view holds when it is deleted and made again.
-  #host: CircuitHost | undefined;
+  #source: CircuitSource | undefined;
   #name = '';
 
   /** The circuit's state, or `undefined` until the provider is attached to one. */
   get state(): CircuitState | undefined {
-    return this.#host?.find(this.#name)?.phase.state;
+    return this.#source?.get(this.#name)?.state;
   }
 
   /** A description of the circuit's latest failure since it last closed. */
   get lastHandled(): string | undefined {
-    return this.#host?.find(this.#name)?.evidence.lastHandled;
+    return this.#source?.get(this.#name)?.lastHandled;
   }
 
   /** @internal */
-  canServe(host: CircuitHost | undefined, name: unknown): boolean {
-    return !this.#host || (this.#host === host && this.#name === name);
+  canServe(source: object | undefined, name: unknown): boolean {
+    return !this.#source || (this.#source === source && this.#name === name);
   }
 
   /** @internal */
-  serve(host: CircuitHost, name: string): void {
-    this.#host = host;
+  serve(source: CircuitSource, name: string): void {
+    this.#source = source;
     this.#name = name;
   }
 }

@@ -1,20 +1,16 @@
-import type { CircuitHost } from './circuit-host';
-import type { StateMachine } from './state-machine';
-import { close, isolate } from './transitions';
+import type { Attachable, CircuitControl, CircuitSource } from '../options/attachments';
 
 /** A switch for any number of circuits: pass it to them as `manualControl`. It keeps none alive. */
-export class ManualControl {
+export class ManualControl implements CircuitControl {
   #isolated = false;
-  readonly #attached = new WeakSet<StateMachine>();
+  readonly #attached = new WeakSet<Attachable>();
   /** Detached while isolated. `close()` still reaches them, or nothing would. */
-  readonly #owedClose = new WeakSet<StateMachine>();
+  readonly #owedClose = new WeakSet<Attachable>();
 
-  // Circuits are reached through their hosts, so one that is evicted is out of reach at once.
-  readonly #hosts = new Set<WeakRef<CircuitHost>>();
-  readonly #knownHosts = new WeakSet<CircuitHost>();
-  readonly #collected = new FinalizationRegistry<WeakRef<CircuitHost>>((host) => {
-    this.#hosts.delete(host);
-  });
+  // Circuits are reached through their registries, so one that is evicted is out of reach at once.
+  #sources: WeakRef<CircuitSource>[] = [];
+  readonly #knownSources = new WeakSet<CircuitSource>();
+  #sweepAt = 2;
 
   /** Whether the latest command was `isolate()`. */
   get isIsolated(): boolean {
@@ -32,32 +28,35 @@ export class ManualControl {
   }
 
   /** @internal */
-  attach(machine: StateMachine): void {
-    if (this.#attached.has(machine)) return;
-    this.#attached.add(machine);
-    if (!this.#knownHosts.has(machine.host)) {
-      const host = new WeakRef(machine.host);
-      this.#knownHosts.add(machine.host);
-      this.#hosts.add(host);
-      this.#collected.register(machine.host, host);
+  attach(circuit: Attachable, source: CircuitSource): void {
+    if (this.#attached.has(circuit)) return;
+    this.#attached.add(circuit);
+    if (!this.#knownSources.has(source)) {
+      this.#knownSources.add(source);
+      // Those that were collected are swept out whenever the list has doubled.
+      const count = this.#sources.push(new WeakRef(source));
+      if (count >= this.#sweepAt) {
+        this.#sources = this.#sources.filter((it) => it.deref());
+        this.#sweepAt = 2 * this.#sources.length;
+      }
     }
-    if (this.#isolated) isolate(machine, 'attachment');
+    if (this.#isolated) circuit.isolateFor('attachment');
   }
 
   /** @internal */
-  detach(machine: StateMachine): void {
-    if (this.#attached.delete(machine) && this.#isolated) this.#owedClose.add(machine);
+  detach(circuit: Attachable): void {
+    if (this.#attached.delete(circuit) && this.#isolated) this.#owedClose.add(circuit);
   }
 
   #command(isolated: boolean): void {
     this.#isolated = isolated;
-    const machines = [...this.#hosts].flatMap((host) => [...(host.deref()?.machines() ?? [])]);
-    for (const machine of machines) {
+    for (const circuit of this.#sources.flatMap((source) => [...(source.deref() ?? [])])) {
       // A callback has given the opposite command, which has reached every circuit and is the later.
       if (this.#isolated !== isolated) return;
-      const isOwed =
-        !isolated && this.#owedClose.delete(machine) && machine.phase.state === 'isolated';
-      if (isOwed || this.#attached.has(machine)) (isolated ? isolate : close)(machine, 'control');
+      const isOwed = !isolated && this.#owedClose.delete(circuit) && circuit.state === 'isolated';
+      if (!isOwed && !this.#attached.has(circuit)) continue;
+      if (isolated) circuit.isolateFor('control');
+      else circuit.closeFor('control');
     }
   }
 }

@@ -1,7 +1,4 @@
-import type { ProbeLease } from './probe-lease';
-
-/** Where a circuit stands. An open circuit stays `'open'` past its break, until a call probes it. */
-export type CircuitState = 'closed' | 'open' | 'half-open' | 'isolated';
+import type { OpenReason } from '../policy/policy';
 
 /**
  * A state with the data that only it has. Every transition makes a new phase, and a permit counts
@@ -13,23 +10,36 @@ export interface Closed {
   readonly state: 'closed';
 }
 
-export interface Open {
-  readonly state: 'open';
-  failedProbes: number;
-  /** When the break ends. */
-  until: number;
+/** What an open circuit hands on to its probes. */
+interface Stopped {
+  readonly reason: OpenReason;
+  readonly failedProbes: number;
+  /** The phase whose calls seemed to hang. If one of them is answered after all, they did not. */
+  readonly hung?: Phase;
 }
 
-export interface HalfOpen {
+export interface Open extends Stopped {
+  readonly state: 'open';
+  /** When the break ends. */
+  readonly until: number;
+  /** How long after that callers may be told to come back. */
+  readonly spread: number;
+}
+
+export interface HalfOpen extends Stopped {
   readonly state: 'half-open';
-  readonly failedProbes: number;
   readonly successes: number;
-  /** The latest probe, which blocks the next until it is settled or expires. */
-  lease?: ProbeLease;
+  /** Until then, calls wait for a probe's verdict and are not refused. */
+  readonly waitUntil: number;
 }
 
 export interface Isolated {
   readonly state: 'isolated';
+  readonly reason: 'manual';
   /** A control isolates the circuit again if it is evicted and comes back. Nothing else would. */
   readonly byControl: boolean;
+}
+
+export function failedProbesOf(phase: Phase): number {
+  return 'failedProbes' in phase ? phase.failedProbes : 0;
 }

@@ -1,26 +1,26 @@
-import type { CircuitContext } from '../classify/outcome';
-import type { Settings } from '../options/settings';
-import { Permit } from './permit';
-import type { StateMachine } from './state-machine';
+import { Permit, type PermitIssuer, type PermitTerms } from './permit';
 
 /**
- * The permit of a half-open circuit's probe. It blocks other calls until it is settled or
- * `probeTimeout` has passed. An expired lease still counts, if it is the first to settle.
+ * The permit of a half-open circuit's probe. It blocks other calls until it is settled or its time is
+ * up. An expired lease still counts, if it is the first to settle.
  */
 export class ProbeLease extends Permit {
-  /** @internal */
-  expiresAt: number;
+  #expiresAt: number;
 
   /** @internal */
-  constructor(machine: StateMachine, settings: Settings, context: CircuitContext) {
-    super(machine, settings, context);
-    this.expiresAt = machine.now() + settings.get('probeTimeout');
+  constructor(circuit: PermitIssuer, terms: PermitTerms, duration: number) {
+    super(circuit, terms);
+    this.#expiresAt = circuit.now() + duration;
   }
 
   /** For how many more milliseconds this lease blocks the next probe; 0 when it no longer does. */
   get remaining(): number {
-    const { phase } = this.machine;
-    if (phase.state !== 'half-open' || phase.lease !== this) return 0;
-    return Math.max(0, this.expiresAt - this.machine.now());
+    const isHeld = this.isProbe && this.phase === this.circuit.phase;
+    return isHeld ? Math.max(0, this.#expiresAt - this.circuit.now()) : 0;
+  }
+
+  /** @internal The circuit has moved to a clock that is `ms` ahead. */
+  shift(ms: number): void {
+    this.#expiresAt += ms;
   }
 }

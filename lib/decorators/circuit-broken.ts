@@ -1,5 +1,5 @@
 import 'reflect-metadata';
-import { guardedCall } from '../circuit/guarded-call';
+import { guardedCall } from '../call/guarded-call';
 import { DURATION, FUNCTION, rejectProblems } from '../support/rules';
 import { overlay } from '../options/settings';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
@@ -22,7 +22,7 @@ const RULES = { ...CIRCUIT_RULES, registry: REGISTRY, timeout: DURATION, fallbac
 export function CircuitBroken(options?: CircuitBrokenOptions): CircuitBrokenDecorator;
 export function CircuitBroken(options: CircuitBrokenOptions = {}, ...extra: unknown[]): unknown {
   if (extra.length > 0) throw new TypeError('Write @CircuitBroken() with its parentheses');
-  const { store } = { ...options }.registry ?? defaultRegistry;
+  const store = { ...options }.registry ?? defaultRegistry;
   rejectProblems(layerProblems(options, RULES, store));
   const { name, timeout, fallback, registry: _, ...layer } = overlay(undefined, options);
   if (typeof name === 'string') layer.stateProvider?.serve(store, name);

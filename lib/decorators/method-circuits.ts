@@ -1,9 +1,8 @@
-import type { StateMachine } from '../circuit/state-machine';
+import type { OriginCircuit } from '../circuit/origin-circuit';
 import { CallerLayer } from '../options/caller-layer';
 import type { LayerOptions } from '../options/circuit-options';
 import { checkedName } from '../registry/checked-name';
-import type { CircuitStore } from '../registry/circuit-store';
-import type { Slot } from '../registry/slot';
+import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import type { CircuitBrokenOptions } from './decorator-types';
 
 /** The metadata key under which a decorated method keeps its `MethodCircuits`. */
@@ -19,44 +18,44 @@ export interface MethodSite {
 /** Finds the circuit for each call of one decorated method. */
 export class MethodCircuits {
   readonly caller: CallerLayer;
-  readonly #store: CircuitStore;
+  readonly #registry: CircuitBreakerRegistry;
   readonly #name: CircuitBrokenOptions['name'];
   readonly #site: MethodSite;
   /** The circuit's name for each class that the method has been called on. */
   readonly #names = new WeakMap<object, string>();
   // Most methods are only ever called on one class.
   #lastClass: object | undefined;
-  #last: Slot | undefined;
+  #lastName: string | undefined;
 
   constructor(
-    store: CircuitStore,
+    registry: CircuitBreakerRegistry,
     name: CircuitBrokenOptions['name'],
     layer: LayerOptions,
     site: MethodSite,
   ) {
     this.caller = new CallerLayer(layer);
-    this.#store = store;
+    this.#registry = registry;
     this.#name = name;
     this.#site = site;
   }
 
   /** The circuit for a call on `self`. Those of a `name` function can be evicted; a method's own cannot. */
-  resolve(self: unknown, args: unknown[]): StateMachine {
+  resolve(self: unknown, args: unknown[]): OriginCircuit {
     const given = this.#name;
     if (typeof given === 'function') {
-      return this.#store.obtain(checkedName(given.apply(self, args)), false).machine;
+      return this.#registry.obtain(checkedName(given.apply(self, args)), false);
     }
     const type = given === undefined ? this.#classOf(self) : undefined;
-    if (!this.#last?.kept || type !== this.#lastClass) {
-      this.#last = this.#store.obtain(given ?? this.#nameFor(type), true);
+    if (this.#lastName === undefined || type !== this.#lastClass) {
+      this.#lastName = given ?? this.#nameFor(type);
       this.#lastClass = type;
     }
-    return this.#last.machine;
+    return this.#registry.obtain(this.#lastName, true);
   }
 
   /** Puts the circuit in its registry before any call on `self`, unless only a call can name it. */
   register(self: object): void {
-    if (typeof this.#name !== 'function') this.resolve(self, []).setup.use(this.caller);
+    if (typeof this.#name !== 'function') this.resolve(self, []).expect(this.caller);
   }
 
   #classOf(self: unknown): object | undefined {
@@ -70,9 +69,7 @@ export class MethodCircuits {
     let name = this.#names.get(type ?? this);
     if (name === undefined) {
       const label = `${type?.name || 'anonymous'}.${String(this.#site.key)}`;
-      const uses = (this.#store.methodNames.get(label) ?? 0) + 1;
-      this.#store.methodNames.set(label, uses);
-      name = uses === 1 ? label : `${label}#${uses}`;
+      name = this.#registry.nameForMethod(label);
       this.#names.set(type ?? this, name);
     }
     return name;

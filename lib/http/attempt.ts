@@ -38,11 +38,17 @@ export class Attempt implements Sender {
     const exchange = new Exchange(request, init);
     try {
       const leave = this.#guard.enter(request, init, exchange.signal);
-      if (leave !== true) return this.#withhold(init, leave && { error: leave });
+      const proceed = (given: Awaited<typeof leave>): unknown =>
+        given === true
+          ? this.#send(exchange, init)
+          : this.#withhold(init, given && { error: given });
+      return leave instanceof Promise ? leave.then(proceed) : proceed(leave);
     } catch (error) {
       return this.#withhold(init, { error });
     }
+  }
 
+  #send(exchange: Exchange, init: ResolvedFetchOptions): unknown {
     this.#exchange = exchange;
     return exchange.send(this.#transport, init.timeout).then(
       (response: Response | undefined) => {

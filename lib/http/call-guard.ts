@@ -1,22 +1,22 @@
 import type { FetchOptions } from 'ofetch';
-import { judge } from '../circuit/judge';
-import type { Permit } from '../circuit/permit';
-import type { CircuitContext, Outcome, Verdict } from '../classify/outcome';
+import type { Admission, CallPermit } from '../call/gate';
+import type { Judgement } from '../classify/judgement';
+import type { CircuitContext, Outcome } from '../classify/outcome';
 import { isCallerFault } from '../classify/caller-fault';
 import { isCancellation } from '../classify/failure-classifier';
 import type { BrokenCircuitError } from '../errors/broken-circuit-error';
 import type { CircuitRouter } from './circuit-router';
 import { signalOf, type Init, type Target } from './request-parts';
-import { askedBreak } from '../classify/retry-after';
+import { kindOf } from './call-kind';
 
 /** Holds one call's permit across its attempts, so that the call counts once, as the last one ended. */
 export class CallGuard {
   readonly #router: CircuitRouter;
   #foreseen: string | undefined;
   #context: CircuitContext | undefined;
-  #permit: Permit | undefined;
+  #permit: CallPermit | undefined;
   #outcome: Outcome | undefined;
-  #verdict: Verdict | undefined;
+  #verdict: Pick<Judgement, 'allowsFallback'> | undefined;
   /** The caller's signal, if it had aborted before the latest attempt could go out. */
   #abortedEarly: AbortSignal | undefined;
   /** Whether the error came before any abort, and so was no cancellation. */
@@ -33,12 +33,17 @@ export class CallGuard {
   refuseEarly(request: Target, call: Init, client: FetchOptions): BrokenCircuitError | undefined {
     const router = this.#router;
     const name = (this.#foreseen = router.foresee(request, call, client));
-    const machine = name === undefined ? undefined : router.store.find(name);
-    if (!machine || machine.phase.state === 'closed' || !machine.retryAfter()) {
+    const machine = name === undefined ? undefined : router.store.get(name);
+    if (
+      !machine ||
+      machine.state === 'closed' ||
+      machine.state === 'half-open' ||
+      !machine.retryAfter()
+    ) {
       return undefined;
     }
     const leave = this.enter(request, call ?? {}, signalOf(request, call?.signal ? call : client));
-    return typeof leave === 'boolean' ? undefined : leave;
+    return leave instanceof Error ? leave : undefined;
   }
 
   /**
@@ -49,7 +54,7 @@ export class CallGuard {
     request: Target,
     options: Init,
     signal: AbortSignal | undefined,
-  ): boolean | BrokenCircuitError {
+  ): boolean | BrokenCircuitError | Promise<true | BrokenCircuitError> {
     // The exchange fails with the signal's reason, and sends nothing.
     this.#abortedEarly = signal?.aborted ? signal : undefined;
     if (this.#abortedEarly) return true;
@@ -60,6 +65,7 @@ export class CallGuard {
     if (this.#context && name === this.#context.name) {
       if (this.#outcome && !this.#mayRepeat()) return false;
       Object.assign(this.#context, { signal, data });
+      this.#permit?.retried();
       return true;
     }
 
@@ -68,10 +74,15 @@ export class CallGuard {
     if (name === undefined) return true;
     const context = (this.#context = { name, signal, data });
     if (router.bypass) return true;
-    const permit = router.store.obtain(name, false).machine.admit(context, router.caller, true);
-    if (permit instanceof Error) return permit;
-    this.#permit = permit;
-    return true;
+    const take = (permit: Admission): true | BrokenCircuitError => {
+      if (permit instanceof Error) return permit;
+      this.#permit = permit;
+      return true;
+    };
+    const admission = router.store
+      .obtain(name, false)
+      .admit(context, router.caller, { signal, kindOf });
+    return admission instanceof Promise ? admission.then(take) : take(admission);
   }
 
   /** Whether a retry is sure to be turned back, so that there is no point in waiting to send it. */
@@ -98,40 +109,35 @@ export class CallGuard {
   }
 
   /** Counts the call, once, and returns the verdict. */
-  settle(): Verdict {
+  settle(): Pick<Judgement, 'allowsFallback'> {
     return (this.#verdict ??= this.#judge());
   }
 
-  #judge(): Verdict {
+  #judge(): Pick<Judgement, 'allowsFallback'> {
     const outcome = this.#outcome;
     const context = this.#context;
     if (!outcome || !context) {
       this.#permit?.release();
-      return 'ignore';
+      return { allowsFallback: false };
     }
     if (outcome.type === 'error' && this.#failedByItself && context.signal?.aborted) {
       context.signal = undefined;
     }
-    if (this.#permit) {
-      const asked = outcome.type === 'result' ? askedBreak(outcome.result as Response) : 0;
-      return this.#permit.settle(outcome, asked);
-    }
+    if (this.#permit) return this.#permit.end(outcome);
     // No circuit hears of a call that bypasses it, but its fallback needs a verdict.
     const { store, caller } = this.#router;
-    const settings = caller?.over(store.settings) ?? store.settings;
-    return judge({ machine: { host: store }, settings, context }, outcome);
+    const settings = caller.over(store.settings);
+    const report = store.events.report.bind(store.events, context);
+    return settings.classifier.judge(outcome, { context, settings, circuit: store, report });
   }
 
   /** A probe is one request, so it need not wait for hooks, which may call the same origin. */
   #settleProbe(): void {
-    if (this.#permit?.phase.state === 'half-open' && !this.#permit.counted) this.settle();
+    if (this.#permit?.isProbe) this.settle();
+    else if (this.#outcome) this.#permit?.answered(this.#outcome);
   }
 
   #mayRepeat(): boolean {
-    if (!this.#permit) return true;
-    const { machine, phase, settings } = this.#permit;
-    const { state } = machine.phase;
-    if (settings.named.observeOnly) return state !== 'isolated';
-    return state === 'closed' && phase.state === 'closed';
+    return this.#permit?.mayRetry ?? true;
   }
 }

@@ -1,11 +1,11 @@
 import type { FetchOptions } from 'ofetch';
-import { CallerLayer } from '../options/caller-layer';
+import { CallerLayer, NO_LAYER } from '../options/caller-layer';
 import type { LayerOptions } from '../options/circuit-options';
 import { leftOut, rejectProblems, problemsIn } from '../support/rules';
 import { overlay } from '../options/settings';
 import { CIRCUIT_RULES } from '../options/validate';
 import { checkedName } from '../registry/checked-name';
-import type { CircuitStore } from '../registry/circuit-store';
+import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import type { HttpCircuitOptions, RawCallOptions } from './http-types';
 import { httpOrigin, isHttp, knownOrigin, resolveUrl } from './origin';
 import { asRequest, hrefOf, methodOf, type Init, type Target } from './request-parts';
@@ -22,22 +22,23 @@ const CALL_RULES = {
 
 /** Says which circuit a request goes through, and under which options. */
 export class CircuitRouter {
-  readonly store: CircuitStore;
+  readonly store: CircuitBreakerRegistry;
   readonly options: HttpCircuitOptions | undefined;
-  readonly caller: CallerLayer | undefined;
+  readonly caller: CallerLayer;
   readonly bypass: boolean;
   readonly #name: HttpCircuitOptions['name'];
   readonly #hasOwnTransport: boolean;
 
   constructor(
-    store: CircuitStore,
+    store: CircuitBreakerRegistry,
     options: HttpCircuitOptions | undefined,
     hasOwnTransport: boolean,
     bypass = false,
+    standing?: CallerLayer,
   ) {
     this.store = store;
     this.options = options;
-    this.caller = options && new CallerLayer(options satisfies LayerOptions);
+    this.caller = options ? new CallerLayer(options satisfies LayerOptions, standing) : NO_LAYER;
     this.bypass = bypass;
     this.#name = options?.name;
     this.#hasOwnTransport = hasOwnTransport;
@@ -47,7 +48,7 @@ export class CircuitRouter {
   forCall(circuit: NonNullable<RawCallOptions['circuit']>): CircuitRouter {
     if (circuit !== false) rejectProblems(problemsIn(circuit, CALL_RULES));
     const options = circuit ? overlay(this.options, circuit) : { ...this.options, name: undefined };
-    return new CircuitRouter(this.store, options, this.#hasOwnTransport, !circuit);
+    return new CircuitRouter(this.store, options, this.#hasOwnTransport, !circuit, this.caller);
   }
 
   /** The name of a request's circuit, or `undefined` if none guards it. */
@@ -84,6 +85,6 @@ export class CircuitRouter {
     if (!name || typeof name !== 'string') return;
     const provider = this.options?.stateProvider;
     provider?.serve(this.store, name);
-    this.store.obtain(name, provider !== undefined).machine.setup.use(this.caller);
+    this.store.obtain(name, provider !== undefined).expect(this.caller);
   }
 }

@@ -40,11 +40,11 @@ export function configure(options: ClientOptions, parent?: ClientConfig): Client
     problems.push(...problemsIn(options.circuit, CIRCUIT_RULES));
     circuit = overlay(circuit, Object(options.circuit) as HttpCircuitOptions);
   }
-  problems.push(...providerProblems(circuit, registry.store, circuit?.name));
+  problems.push(...providerProblems(circuit, registry, circuit?.name));
   rejectProblems(problems);
 
   const transport = options.fetch ?? parent?.transport;
-  const router = new CircuitRouter(registry.store, circuit, transport !== undefined);
+  const router = new CircuitRouter(registry, circuit, transport !== undefined);
   router.register((defaults as FetchOptions).baseURL);
   return { registry, router, transport, defaults, runner: new OfetchRunner(defaults) };
 }

@@ -1,7 +1,7 @@
 import type { FetchResponse } from 'ofetch';
 import { markEnding } from '../classify/marked-ending';
 import { TimeoutError } from '../errors/timeout-error';
-import { CallSignal } from '../support/call-signal';
+import { CallSignal } from '../call/call-signal';
 import type { Transport } from './http-types';
 import { hasBrokenBody, hasSpentBody, isMalformed, isTypeError } from './malformed-request';
 import { amend, asRequest, signalOf, type Init, type Target } from './request-parts';

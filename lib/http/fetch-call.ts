@@ -1,5 +1,6 @@
 import { createFetchError, type FetchContext, type FetchOptions, type FetchResponse } from 'ofetch';
-import { recover } from '../circuit/guarded-call';
+import { recover } from '../call/guarded-call';
+import { BrokenCircuitError } from '../errors/broken-circuit-error';
 import { rejectProblems } from '../support/rules';
 import { rejectLater } from '../support/reject-later';
 import { Attempt } from './attempt';
@@ -98,6 +99,7 @@ class FetchCall {
 
   #fail(error: unknown): PromiseLike<unknown> {
     const guard = this.#guard;
-    return recover(error, guard.settle(), guard.wasCancelled ? undefined : this.#fallback);
+    const allowsFallback = guard.settle().allowsFallback || !!BrokenCircuitError.find(error);
+    return recover(error, { allowsFallback }, guard.wasCancelled ? undefined : this.#fallback);
   }
 }

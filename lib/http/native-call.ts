@@ -15,12 +15,22 @@ export function nativeCall(
   try {
     exchange = new Exchange(input, init);
     const leave = guard.enter(input, init, exchange.signal);
-    if (leave !== true) return rejectLater(leave);
+    const proceed = (given: Awaited<typeof leave>): Promise<Response> =>
+      given === true
+        ? settle(exchange.send(transport, defaults.timeout), exchange, guard)
+        : rejectLater(given);
+    return leave instanceof Promise ? leave.then(proceed) : proceed(leave);
   } catch (error) {
     return rejectLater(error);
   }
+}
 
-  return exchange.send(transport, defaults.timeout).then(
+function settle(
+  sending: Promise<Response>,
+  exchange: Exchange,
+  guard: CallGuard,
+): Promise<Response> {
+  return sending.then(
     (response) => {
       exchange.finish(response, false);
       guard.noteResponse(response);

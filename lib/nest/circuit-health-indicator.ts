@@ -75,7 +75,7 @@ export class CircuitHealthIndicator {
 function isDown(circuit: OriginCircuit): boolean {
   const { state, retryAfter } = circuit.snapshot();
   if (state !== 'open') return state === 'isolated';
-  return retryAfter !== 0 && !circuit.machine.setup.latest.named.observeOnly;
+  return retryAfter !== 0 && !circuit.settings.named.observeOnly;
 }
 
 function describe(circuit: OriginCircuit): ListedCircuit {

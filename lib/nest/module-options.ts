@@ -64,7 +64,7 @@ export function sortOptions(options: CircuitBreakerModuleOptions & ClientOptions
   const { filter, registry, circuit = {}, ...request } = options;
   rejectProblems([
     ...problemsIn({ filter, registry }, RULES),
-    ...layerProblems(circuit, CIRCUIT_RULES, defaultRegistry.store),
+    ...layerProblems(circuit, CIRCUIT_RULES, defaultRegistry),
     ...clientProblems(request),
   ]);
   // These two are about one circuit, so a registry cannot take them.

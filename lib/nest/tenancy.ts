@@ -24,9 +24,8 @@ const registry: typeof defaultRegistry & { [TENANTS]?: Tenants } = defaultRegist
 /** Makes `layer` the registry's, and has its outages logged: once, however many apps there are. */
 export function beginTenancy(layer: SharedCircuitOptions): Tenancy {
   const tenants = (registry[TENANTS] ??= { all: [] });
-  const tenancy = { earlier: registry.store.settings.named, started: false };
-  if (tenants.all.push(tenancy) === 1)
-    tenants.stopLogging = registry.store.observe(new OutageLog());
+  const tenancy = { earlier: registry.settings.named, started: false };
+  if (tenants.all.push(tenancy) === 1) tenants.stopLogging = registry.observe(new OutageLog());
   registry.configure(layer);
   return tenancy;
 }

@@ -17,7 +17,7 @@ export function withCircuit<Value>(circuit: OriginCircuit): MonoTypeOperatorFunc
         tap({
           // Judged like any result: it may be a 503 that axios was told not to throw for.
           next: (result) => {
-            if (!permit.counted) permit.settle({ type: 'result', result });
+            if (!permit.isOver) permit.end({ type: 'result', result });
           },
           error: (error: unknown) => {
             permit.fail(error);

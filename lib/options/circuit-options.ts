@@ -1,8 +1,9 @@
-import type { Clock } from '../support/clock';
-import type { CircuitStateProvider } from '../circuit/circuit-state-provider';
-import type { ManualControl } from '../circuit/manual-control';
 import type { FailureClassifier } from '../classify/failure-classifier';
+import type { ErrorMatcher } from '../classify/judgement';
 import type { CircuitContext, Outcome } from '../classify/outcome';
+import type { OpenReason } from '../policy/policy';
+import type { Clock } from '../support/clock';
+import type { CircuitControl, StateReader } from './attachments';
 
 /** What a `breakDurationGenerator` is given: the counts that caused the opening. */
 export interface BreakArguments {
@@ -16,8 +17,8 @@ export interface BreakArguments {
   context: CircuitContext;
 }
 
-/** A circuit closed. */
-export interface ClosedEvent {
+/** A circuit changed state. */
+export interface TransitionEvent {
   /** The call that caused the change. Only `name` is set when none did. */
   context: CircuitContext;
   /** How that call ended. Absent when the change was made by hand or came from the fleet. */
@@ -26,10 +27,18 @@ export interface ClosedEvent {
   manual: boolean;
 }
 
+/** A circuit closed. */
+export interface ClosedEvent extends TransitionEvent {
+  /** The calls that may be in flight at first, if the circuit has relapsed before. */
+  limit?: number;
+}
+
 /** A circuit opened or was isolated. */
-export interface OpenedEvent extends ClosedEvent {
+export interface OpenedEvent extends TransitionEvent {
   /** The break in milliseconds: `Infinity` when isolated. */
   breakDuration: number;
+  /** Why it stopped calls. */
+  reason: OpenReason;
 }
 
 /** How a circuit decides. Times are milliseconds, and `undefined` counts as not given. */
@@ -37,42 +46,47 @@ export interface CircuitOptions {
   /** The circuit's name. Default: the origin, `Class.method`, or `'default'` for a bare circuit. */
   name?: string;
   /**
-   * Open after this many failures in a row; `false` turns the rule off. Default: `'auto'`, which
-   * is at least 5 in a row and at least 3% of the window's calls.
+   * Open after this many failures in a row; `false` leaves it to the ratio rule. Default: `'auto'`,
+   * which opens when most calls fail for longer than a blip, and a quiet circuit on 5 in a row.
    */
   threshold?: number | 'auto' | false;
-  /** Open when at least this share of the window's calls failed, from 0 to 1. Default: 0.5. */
+  /** Turns the ratio rule on: open when this share of the window's calls failed. 0.5 if it is on anyway. */
   failureRatio?: number;
-  /** The calls that the window must hold before `failureRatio` applies. Default: 20. */
+  /** Turns the ratio rule on: the calls that the window must hold for it. 20 if it is on anyway. */
   minimumThroughput?: number;
   /** How far back the window reaches. Default: 10,000 ms. */
   samplingDuration?: number;
   /** Makes the window the last N calls, in place of `samplingDuration`. Default: none. */
   samplingSize?: number;
-  /** How long an open circuit refuses calls. Default: 5,000 ms. */
-  breakDuration?: number;
+  /** How long an open circuit refuses calls. Default: `'auto'`, from 1 to 15 s by the rate of calls. */
+  breakDuration?: number | 'auto';
   /** Chooses each break in milliseconds, in place of `breakDuration`. See `exponentialBackoff`. */
   breakDurationGenerator?: (args: BreakArguments) => number;
   /** Probes that must succeed, one after another, to close. Default: 1. */
   successThreshold?: number;
-  /** How long an unsettled probe blocks the next one. Default: 30,000 ms. */
+  /** How long an unsettled probe blocks the next one, at most. Default: 30,000 ms. */
   probeTimeout?: number;
-  /** A call that has run this many milliseconds counts as a failure, finished or not. Default: none. */
-  slowCallDuration?: number;
+  /**
+   * A call that has run this many milliseconds counts as a failure, finished or not; `false` for never.
+   * Default: `'auto'`, which opens the circuit when calls go unanswered far longer than they used to.
+   */
+  slowCallDuration?: number | 'auto' | false;
   /** The longest break that `Retry-After` can ask for; 0 ignores the header. Default: 60,000 ms. */
   maxRetryAfter?: number;
   /** A dry run: calls that an open circuit would refuse are reported, and run. Default: `false`. */
   observeOnly?: boolean;
   /** `true` for a failure, `false` for a success, `'ignore'` for neither, `undefined` to ask the classifier. */
   shouldHandle?: (outcome: Outcome, context: CircuitContext) => boolean | 'ignore' | undefined;
-  /** Error classes that count as neither success nor failure, such as a validator's. */
-  ignoreErrors?: readonly (abstract new (...args: never[]) => unknown)[];
+  /** Errors that count as neither success nor failure, by class or by test. The layers' lists add up. */
+  ignoreErrors?: readonly ErrorMatcher[];
+  /** Describes a failure for `lastHandled`, snapshots and logs. Default: its class, code and status. */
+  describeFailure?: (outcome: Outcome) => string;
   /** Judges the outcomes that `ignoreErrors` and `shouldHandle` leave. Default: `new FailureClassifier()`. */
   classifier?: FailureClassifier;
   /** Isolates and closes this circuit by hand, together with all others attached to it. */
-  manualControl?: ManualControl;
+  manualControl?: CircuitControl;
   /** Shows this one circuit's state to code that should not control it. */
-  stateProvider?: CircuitStateProvider;
+  stateProvider?: StateReader;
   /** Called after the circuit has opened or been isolated. */
   onOpened?: (event: OpenedEvent) => unknown;
   /** Called after the circuit has closed. */
@@ -85,3 +99,6 @@ export interface CircuitOptions {
 
 /** The options that say how a circuit behaves, not which circuit it is. */
 export type LayerOptions = Omit<CircuitOptions, 'name'>;
+
+/** What `registry.override()` takes: the options that can change while a circuit runs. */
+export type OverrideOptions = Omit<LayerOptions, 'clock' | 'manualControl' | 'stateProvider'>;

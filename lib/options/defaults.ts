@@ -5,10 +5,9 @@ export type CircuitDefaults = Required<
   Pick<
     CircuitOptions,
     | 'threshold'
-    | 'failureRatio'
-    | 'minimumThroughput'
     | 'samplingDuration'
     | 'breakDuration'
+    | 'slowCallDuration'
     | 'successThreshold'
     | 'probeTimeout'
     | 'maxRetryAfter'
@@ -20,10 +19,9 @@ export type CircuitDefaults = Required<
 export function defaults(): CircuitDefaults {
   return {
     threshold: 'auto',
-    failureRatio: 0.5,
-    minimumThroughput: 20,
     samplingDuration: 10_000,
-    breakDuration: 5000,
+    breakDuration: 'auto',
+    slowCallDuration: 'auto',
     successThreshold: 1,
     probeTimeout: 30_000,
     maxRetryAfter: 60_000,

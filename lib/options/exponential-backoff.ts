@@ -1,5 +1,4 @@
 import type { BreakArguments } from './circuit-options';
-import { defaults } from './defaults';
 import {
   DURATION,
   numberFrom,
@@ -28,7 +27,7 @@ export function exponentialBackoff(
   options: ExponentialBackoffOptions = {},
 ): (args: Pick<BreakArguments, 'halfOpenAttempts'>) => number {
   rejectProblems(problemsIn(options, { initial: DURATION, max: DURATION }));
-  const initial = options.initial ?? Math.min(defaults().breakDuration, options.max ?? Infinity);
+  const initial = options.initial ?? Math.min(5000, options.max ?? Infinity);
   const max = options.max ?? Math.max(initial, 60_000);
   rejectProblems(problemsWith('max', max, numberFrom(initial, MAX_DURATION)));
   return ({ halfOpenAttempts }) =>

@@ -1,24 +1,26 @@
-import { defaultClassifier } from '../classify/failure-classifier';
+import { defaultClassifier, type FailureClassifier } from '../classify/failure-classifier';
+import type { JudgingOptions } from '../classify/judgement';
+import { Policy } from '../policy/policy';
 import type { LayerOptions } from './circuit-options';
 import { defaults, type CircuitDefaults } from './defaults';
 
 const DEFAULTS = defaults();
 
 /** The options in force for a call: some layers, merged. Never changed, and so freely shared. */
-export class Settings {
+export class Settings implements JudgingOptions {
   /** What the layers name. The defaults stay out, because naming an option selects trip rules. */
   readonly named: Readonly<LayerOptions>;
-
-  // Every call reads these. `named` comes in many shapes, and reading from it is slower.
-  readonly slowCallDuration: LayerOptions['slowCallDuration'];
+  readonly policy: Policy;
+  readonly classifier: FailureClassifier;
   readonly shouldHandle: LayerOptions['shouldHandle'];
-  readonly classifier: NonNullable<LayerOptions['classifier']>;
+  readonly ignoreErrors: LayerOptions['ignoreErrors'];
 
   constructor(named: LayerOptions = {}) {
     this.named = named;
-    this.slowCallDuration = named.slowCallDuration;
-    this.shouldHandle = named.shouldHandle;
+    this.policy = new Policy(named);
     this.classifier = named.classifier ?? defaultClassifier;
+    this.shouldHandle = named.shouldHandle;
+    this.ignoreErrors = named.ignoreErrors;
   }
 
   /** An option's value, or its default. */
@@ -33,7 +35,10 @@ export class Settings {
   }
 }
 
-/** `above` over `below`, key by key. The result shares nothing that its maker can change later. */
+/**
+ * `above` over `below`, key by key. Lists, of which `ignoreErrors` is the one, add up. The result shares
+ * nothing that its maker can change later.
+ */
 export function overlay<Options extends object>(
   below: Options | undefined,
   above: Options,
@@ -42,7 +47,9 @@ export function overlay<Options extends object>(
   for (const key of Object.keys(above) as (keyof Options)[]) {
     const value = above[key];
     if (value === undefined) continue;
-    merged[key] = Array.isArray(value) ? (value.slice() as typeof value) : value;
+    merged[key] = Array.isArray(value)
+      ? (Object.freeze([merged[key] ?? [], value].flat()) as typeof value)
+      : value;
   }
   return merged;
 }

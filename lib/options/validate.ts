@@ -1,4 +1,3 @@
-import type { CircuitHost } from '../circuit/circuit-host';
 import type { CircuitOptions, LayerOptions } from './circuit-options';
 import {
   BOOLEAN,
@@ -8,7 +7,7 @@ import {
   FUNCTION,
   having,
   listOf,
-  NAME,
+  CIRCUIT_NAME,
   numberFrom,
   oneOf,
   problemsIn,
@@ -20,29 +19,27 @@ import {
 /** The most calls that a window can hold one by one. */
 const MAX_SAMPLING_SIZE = 100_000;
 
-/** An arrow function has no prototype, and `instanceof` throws on it. */
-const CLASS: Rule = [(value) => typeof value === 'function' && 'prototype' in value, 'a class'];
-
 export const CLOCK = having('now', 'an object with a now() method');
 
 /** What any layer may hold. Each place that takes options narrows or extends these. */
 export const CIRCUIT_RULES: Record<keyof CircuitOptions, Rule> = {
-  name: either(NAME, FUNCTION),
+  name: either(CIRCUIT_NAME, FUNCTION),
   threshold: either(wholeNumber(1), oneOf('auto', false)),
   failureRatio: numberFrom(0, 1),
   minimumThroughput: wholeNumber(2),
   samplingDuration: DURATION,
   samplingSize: wholeNumber(2, MAX_SAMPLING_SIZE),
-  breakDuration: DURATION,
+  breakDuration: either(DURATION, oneOf('auto')),
   breakDurationGenerator: FUNCTION,
   successThreshold: wholeNumber(1),
   probeTimeout: DURATION,
-  slowCallDuration: DURATION,
+  slowCallDuration: either(DURATION, oneOf('auto', false)),
   maxRetryAfter: DURATION_OR_ZERO,
   observeOnly: BOOLEAN,
   shouldHandle: FUNCTION,
-  ignoreErrors: listOf(CLASS),
-  classifier: having('classify', 'a FailureClassifier'),
+  ignoreErrors: listOf([FUNCTION[0], 'a class or a predicate']),
+  describeFailure: FUNCTION,
+  classifier: having('judge', 'a FailureClassifier'),
   manualControl: having('attach', 'a ManualControl'),
   stateProvider: having('canServe', 'a CircuitStateProvider'),
   onOpened: FUNCTION,
@@ -57,7 +54,7 @@ export function validate(options: unknown): string[] {
 }
 
 /** `validate` under the rules of one place, for the circuits of `host` if they have one already. */
-export function layerProblems(options: unknown, rules: Rules, host?: CircuitHost): string[] {
+export function layerProblems(options: unknown, rules: Rules, host?: object): string[] {
   const name = (options as CircuitOptions | undefined)?.name;
   return [...problemsIn(options, rules), ...providerProblems(options, host, name)];
 }
@@ -65,7 +62,7 @@ export function layerProblems(options: unknown, rules: Rules, host?: CircuitHost
 /** What stops the `stateProvider` of `options` from serving the circuit of that name in `host`. */
 export function providerProblems(
   options: unknown,
-  host: CircuitHost | undefined,
+  host: object | undefined,
   name: unknown,
 ): string[] {
   const provider = (options as LayerOptions | undefined)?.stateProvider;

@@ -1,5 +1,5 @@
 import { metrics, trace, type Attributes, type Meter } from '@opentelemetry/api';
-import type { CircuitState } from '../circuit/phase';
+import type { CircuitState } from '../options/attachments';
 import { having, problemsIn, problemsWith, rejectProblems } from '../support/rules';
 import { REGISTRY, type CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { observeInstruments } from './instruments';
@@ -26,7 +26,7 @@ export class CircuitMetrics {
       ...problemsWith('registry', registry, REGISTRY),
       ...problemsIn(options, RULES),
     ]);
-    const ledger = new Ledger(registry.store);
+    const ledger = new Ledger(registry);
     const entered = (circuit: string, state: CircuitState): void => {
       ledger.countTransition(circuit, state);
       addSpanEvent('circuit_breaker.transition', { circuit, state });
@@ -35,7 +35,7 @@ export class CircuitMetrics {
     // Nothing here listens to `settled`, which is what keeps a call through a closed circuit free.
     this.#subscriptions = [
       observeInstruments(options.meter ?? metrics.getMeter('ofetch-breaker'), ledger),
-      registry.store.observe(ledger),
+      registry.observe(ledger),
       registry.on('opened', ({ context, breakDuration }) => {
         entered(context.name, breakDuration === Infinity ? 'isolated' : 'open');
       }),

@@ -1,8 +1,9 @@
-import type { Cause, CircuitObserver } from '../circuit/circuit-observer';
+import type { CircuitObserver } from '../circuit/circuit-host';
+import type { Cause } from '../circuit/trigger';
 import { emptyTotals, type CircuitTotals } from '../circuit/circuit-snapshot';
-import type { CircuitState } from '../circuit/phase';
-import type { StateMachine } from '../circuit/state-machine';
-import type { CircuitStore } from '../registry/circuit-store';
+import type { CircuitState } from '../options/attachments';
+import type { OriginCircuit } from '../circuit/origin-circuit';
+import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 
 type CountByState = Record<CircuitState, number>;
 type CountByOutcome = Record<keyof CircuitTotals, number>;
@@ -33,30 +34,30 @@ const RESERVED = /^_*other$/;
  * on exporting its last value, so a label that was given up would free nothing and freeze its gauges.
  */
 export class Ledger implements CircuitObserver {
-  readonly #store: CircuitStore;
+  readonly #registry: CircuitBreakerRegistry;
   readonly #accounts = new Map<string, Account>();
   #overflow: Account | undefined;
 
-  constructor(store: CircuitStore) {
-    this.#store = store;
-    for (const machine of store.machines()) this.added(machine);
+  constructor(registry: CircuitBreakerRegistry) {
+    this.#registry = registry;
+    for (const circuit of registry) this.added(circuit);
   }
 
-  added({ name }: StateMachine): void {
+  added({ name }: OriginCircuit): void {
     this.#accountOf(name);
   }
 
-  removed(machine: StateMachine): void {
-    this.#carry(machine, 1);
+  removed(circuit: OriginCircuit): void {
+    this.#carry(circuit, 1);
   }
 
-  replacing(machine: StateMachine): void {
-    this.#carry(machine, 1);
+  replacing(circuit: OriginCircuit): void {
+    this.#carry(circuit, 1);
   }
 
   /** Totals that come from a snapshot were counted when they happened, here or in another process. */
-  changed(machine: StateMachine, cause: Cause): void {
-    if (cause === 'restore') this.#carry(machine, -1);
+  changed(circuit: OriginCircuit, cause: Cause): void {
+    if (cause === 'restore') this.#carry(circuit, -1);
   }
 
   countTransition(name: string, state: CircuitState): void {
@@ -74,19 +75,18 @@ export class Ledger implements CircuitObserver {
     for (const account of this.#accounts.values()) readingOf(account);
     if (this.#overflow) readingOf(this.#overflow);
 
-    for (const machine of this.#store.machines()) {
-      const { name, phase, totals, evidence } = machine;
-      evidence.window.expire(machine.now());
+    for (const circuit of this.#registry) {
+      const { name, state, totals, calls, failures } = circuit.snapshot();
       const reading = readingOf(this.#accountOf(name));
-      reading.states[phase.state]++;
-      reading.window.calls += evidence.window.calls;
-      reading.window.failures += evidence.window.failures;
+      reading.states[state]++;
+      reading.window.calls += calls;
+      reading.window.failures += failures;
       addTotals(reading.calls, totals, 1);
     }
     return readings.values();
   }
 
-  #carry({ name, totals }: StateMachine, sign: 1 | -1): void {
+  #carry({ name, totals }: OriginCircuit, sign: 1 | -1): void {
     addTotals(this.#accountOf(name).calls, totals, sign);
   }
 

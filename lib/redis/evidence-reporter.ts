@@ -1,7 +1,5 @@
-import { chooseBreak } from '../circuit/choose-break';
 import { monotonicClock } from '../support/clock';
-import type { StateMachine } from '../circuit/state-machine';
-import { meetsStreakRule } from '../circuit/trip-rules';
+import type { OriginCircuit } from '../circuit/origin-circuit';
 import type { Settings } from '../options/settings';
 import type { FleetLink } from './fleet-link';
 import type { Report } from './fleet-record';
@@ -18,14 +16,14 @@ const REPEAT_INTERVAL = 1000;
 
 /** Pools one circuit's failures with those of other processes, and opens the fleet when they suffice. */
 export class EvidenceReporter {
-  readonly #machine: StateMachine;
+  readonly #machine: OriginCircuit;
   readonly #link: FleetLink;
   /** Whether Redis may hold a report of ours. */
   #stands = false;
   #sentAt = -Infinity;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(machine: StateMachine, link: FleetLink) {
+  constructor(machine: OriginCircuit, link: FleetLink) {
     this.#machine = machine;
     this.#link = link;
   }
@@ -63,7 +61,11 @@ export class EvidenceReporter {
   async #report(): Promise<void> {
     this.hush();
     const machine = this.#machine;
-    const { name, phase, evidence } = machine;
+    const {
+      name,
+      phase,
+      health: { evidence },
+    } = machine;
     const { streak, window } = evidence;
     const report = { streak, calls: window.calls, tripped: phase.state !== 'closed' };
     this.#stands = true;
@@ -74,12 +76,10 @@ export class EvidenceReporter {
       joinedAt: this.#link.joinedAt,
     });
 
-    const settings = machine.setup.latest;
+    const settings = machine.settings;
     if (!result || !this.#isStillTrue() || !showsOutage(result.reports, settings)) return;
     const ms =
-      machine.phase.state === 'open'
-        ? machine.retryAfter(settings)
-        : chooseBreak(machine, settings, { name }, 0);
+      machine.phase.state === 'open' ? machine.retryAfter(settings) : machine.nextBreak().duration;
     const revision = result.record?.revision ?? 0;
     await this.#link.send(name, { type: 'open', revision, ms: Math.ceil(ms) });
   }
@@ -95,5 +95,8 @@ function showsOutage(reports: Report[], settings: Settings): boolean {
     .toSorted((a, b) => Number(b.tripped) - Number(a.tripped) || b.streak - a.streak)
     .slice(1);
   const sum = (key: 'streak' | 'calls'): number => others.reduce((total, it) => total + it[key], 0);
-  return others.some((it) => it.tripped) || meetsStreakRule(settings, sum('streak'), sum('calls'));
+  return (
+    others.some((it) => it.tripped) ||
+    settings.policy.showsOutage({ streak: sum('streak'), calls: sum('calls') })
+  );
 }

@@ -1,6 +1,6 @@
-import type { Cause } from '../circuit/circuit-observer';
+import type { Cause } from '../circuit/trigger';
 import type { Permit } from '../circuit/permit';
-import type { StateMachine } from '../circuit/state-machine';
+import type { OriginCircuit } from '../circuit/origin-circuit';
 import type { Verdict } from '../classify/outcome';
 import { MAX_DURATION } from '../support/rules';
 import { EvidenceReporter, MIN_STREAK } from './evidence-reporter';
@@ -12,7 +12,7 @@ import type { SharedCommands } from './shared-commands';
 
 /** One circuit's part in the fleet. It passes on each piece of news once, in either direction. */
 export class FleetCircuit {
-  readonly #machine: StateMachine;
+  readonly #machine: OriginCircuit;
   readonly #link: FleetLink;
   readonly #commands: SharedCommands;
   readonly #follower: Follower;
@@ -28,7 +28,7 @@ export class FleetCircuit {
   /** The calls admitted before an outage was heard of. Their success says nothing against it. */
   #admittedBefore = Infinity;
 
-  constructor(machine: StateMachine, link: FleetLink, commands: SharedCommands) {
+  constructor(machine: OriginCircuit, link: FleetLink, commands: SharedCommands) {
     this.#machine = machine;
     this.#link = link;
     this.#commands = commands;
@@ -120,7 +120,10 @@ export class FleetCircuit {
   }
 
   #failed(): void {
-    const { phase, evidence } = this.#machine;
+    const {
+      phase,
+      health: { evidence },
+    } = this.#machine;
     const outage = this.#outage;
     if (outage) this.#follow(outage);
     else if (phase.state === 'closed') {

@@ -1,13 +1,12 @@
-import type { Cause } from '../circuit/circuit-observer';
+import type { Cause } from '../circuit/trigger';
 import { monotonicClock } from '../support/clock';
-import type { StateMachine } from '../circuit/state-machine';
-import { close, isolate, open } from '../circuit/transitions';
+import type { OriginCircuit } from '../circuit/origin-circuit';
 import type { Command, Ending } from './fleet-record';
 import type { ServerClock } from './server-clock';
 
 /** Decides what news from the fleet does to one circuit, given the circuit's own reasons. */
 export class Follower {
-  readonly #machine: StateMachine;
+  readonly #machine: OriginCircuit;
   readonly #clock: ServerClock;
   #cause: Cause = 'restore';
   /** When the circuit last stopped calls for a reason of its own, on the monotonic clock. */
@@ -15,7 +14,7 @@ export class Follower {
   /** The fleet's probe passed, which counts as this process's latest outcome. */
   #isVouchedFor = false;
 
-  constructor(machine: StateMachine, clock: ServerClock) {
+  constructor(machine: OriginCircuit, clock: ServerClock) {
     this.#machine = machine;
     this.#clock = clock;
     this.changed('restore');
@@ -25,7 +24,7 @@ export class Follower {
   get isInEarnedBreak(): boolean {
     const machine = this.#machine;
     const isEarned =
-      this.#cause === 'fleet' || (this.#cause !== 'hand' && machine.evidence.streak > 0);
+      this.#cause === 'fleet' || (this.#cause !== 'hand' && machine.health.evidence.streak > 0);
     return isEarned && machine.phase.state === 'open' && machine.retryAfter() > 0;
   }
 
@@ -55,40 +54,41 @@ export class Follower {
     const current = machine.phase.state;
     if (state === 'isolated') {
       this.submit();
-      if (current !== 'isolated') isolate(machine, 'operator');
+      if (current !== 'isolated') machine.isolateFor('operator');
     } else if (current === 'isolated' || (current !== 'closed' && !isInOutage)) {
-      if (this.#isNews(at)) close(machine, 'operator');
+      if (this.#isNews(at)) machine.closeFor('operator');
     }
   }
 
   /** The fleet is in a break for `ms` more. */
   takeBreak(ms: number, failedProbes: number): void {
     const machine = this.#machine;
-    const { phase, evidence, totals } = machine;
+    const {
+      phase,
+      health: { evidence },
+      totals,
+    } = machine;
     if (phase.state === 'closed') {
       // However many others fail, a process for which the dependency works keeps calling it.
       const isWell = evidence.streak === 0 && (totals.success > 0 || this.#isVouchedFor);
-      if (!isWell) open(machine, 'fleet', ms, failedProbes);
+      if (!isWell) machine.openFor('fleet', ms, failedProbes);
     } else if (phase.state === 'open') {
-      phase.until = Math.max(phase.until, machine.now() + ms);
-      phase.failedProbes = failedProbes;
+      machine.rescheduleProbe(Math.max(machine.retryAfter(), ms), failedProbes);
     }
   }
 
   /** The fleet's outage is over. */
   recover({ at, by }: Ending): void {
     const machine = this.#machine;
-    const { phase, evidence, totals } = machine;
+    const { phase, totals } = machine;
     // A process that has never called is spared in every outage.
     if (by === 'probe' && totals.failure + totals.refused > 0) this.#isVouchedFor = true;
     if (phase.state === 'closed' || phase.state === 'isolated') return;
     if (by === 'probe') {
-      if (this.#cause !== 'hand' && this.#isNews(at)) close(machine, 'fleet');
+      if (this.#cause !== 'hand' && this.#isNews(at)) machine.closeFor('fleet');
     } else if (this.#cause === 'fleet') {
       // The outage was no outage. What failed here still counts, so a sick process trips by itself.
-      const { window, streak, lastHandled } = evidence;
-      close(machine, 'fleet');
-      Object.assign(evidence, { window, streak, lastHandled });
+      machine.closeFor('fleet', true);
     }
   }
 

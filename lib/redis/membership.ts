@@ -1,6 +1,6 @@
-import type { CircuitObserver } from '../circuit/circuit-observer';
-import type { StateMachine } from '../circuit/state-machine';
-import type { CircuitStore } from '../registry/circuit-store';
+import type { CircuitObserver } from '../circuit/circuit-host';
+import type { OriginCircuit } from '../circuit/origin-circuit';
+import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { delay } from '../support/delay';
 import { ANSWER_TIMEOUT, type FleetAddress } from './connection';
 import { MIN_STREAK } from './evidence-reporter';
@@ -10,22 +10,22 @@ import { SharedCommands } from './shared-commands';
 
 /** A registry's time in a fleet, from `start()` to `stop()`. It passes news between the two. */
 export class Membership {
-  readonly #store: CircuitStore;
+  readonly #store: CircuitBreakerRegistry;
   readonly #link: FleetLink;
   readonly #commands: SharedCommands;
   /** Only circuits to which something has happened are here. */
-  readonly #circuits = new Map<StateMachine, FleetCircuit>();
+  readonly #circuits = new Map<OriginCircuit, FleetCircuit>();
   readonly #hasJoined = new AbortController();
   readonly #unobserve: () => void;
   readonly #running: Promise<void>;
   #isMember = true;
 
-  constructor(store: CircuitStore, address: FleetAddress) {
+  constructor(store: CircuitBreakerRegistry, address: FleetAddress) {
     this.#store = store;
     this.#link = new FleetLink(address, {
       recordChanged: ({ name, command }) => {
         this.#commands.heard(name, command);
-        this.#sync(store.find(name));
+        this.#sync(store.get(name));
       },
       joined: (afterGap) => this.#catchUp(afterGap),
       report: (error, name = address.prefix) => {
@@ -33,9 +33,9 @@ export class Membership {
       },
     });
     this.#commands = new SharedCommands(this.#link, (name) => {
-      this.#sync(store.find(name));
+      this.#sync(store.get(name));
     });
-    for (const machine of store.machines()) if (machine.phase.state !== 'closed') this.#of(machine);
+    for (const machine of store) if (machine.phase.state !== 'closed') this.#of(machine);
     this.#unobserve = store.observe(this.#observer());
     this.#running = this.#link.run();
   }
@@ -75,9 +75,9 @@ export class Membership {
       commanded: (machine, state, cause) => {
         if (cause === 'hand' || cause === 'control') this.#of(machine)?.share(state);
       },
-      weighed: (permit, verdict) => {
-        const { machine } = permit;
-        const isNews = machine.evidence.streak >= MIN_STREAK;
+      judged: (machine, permit, judgement) => {
+        const verdict = judgement.ending === 'cancellation' ? 'ignore' : judgement.verdict;
+        const isNews = machine.health.evidence.streak >= MIN_STREAK;
         (isNews ? this.#of(machine) : this.#circuits.get(machine))?.weighed(permit, verdict);
       },
       delayProbe: (machine) => this.#circuits.get(machine)?.delayProbe(),
@@ -86,23 +86,23 @@ export class Membership {
 
   async #catchUp(afterGap: boolean): Promise<void> {
     // Calls may come before Redis answers again, so what has been read is applied first.
-    for (const machine of this.#store.machines()) this.#sync(machine);
+    for (const machine of this.#store) this.#sync(machine);
     await this.#commands.catchUp();
     this.#hasJoined.abort();
     if (afterGap)
       await Promise.all(Array.from(this.#circuits.values(), (circuit) => circuit.rejoin()));
   }
 
-  #sync(machine: StateMachine | undefined): void {
+  #sync(machine: OriginCircuit | undefined): void {
     if (machine && (this.#link.record(machine.name) ?? this.#commands.newest(machine.name))) {
       this.#of(machine)?.sync();
     }
   }
 
   /** A circuit that was deleted still works for whoever holds it, but no longer speaks for its name. */
-  #of(machine: StateMachine): FleetCircuit | undefined {
+  #of(machine: OriginCircuit): FleetCircuit | undefined {
     let circuit = this.#circuits.get(machine);
-    if (!circuit && this.#isMember && this.#store.find(machine.name) === machine) {
+    if (!circuit && this.#isMember && this.#store.get(machine.name) === machine) {
       this.#circuits.set(
         machine,
         (circuit = new FleetCircuit(machine, this.#link, this.#commands)),
@@ -111,7 +111,7 @@ export class Membership {
     return circuit;
   }
 
-  #drop(machine: StateMachine): void {
+  #drop(machine: OriginCircuit): void {
     this.#circuits.get(machine)?.leave();
     this.#circuits.delete(machine);
   }

@@ -1,5 +1,5 @@
 import { monotonicClock } from '../support/clock';
-import type { StateMachine } from '../circuit/state-machine';
+import type { OriginCircuit } from '../circuit/origin-circuit';
 import type { FleetLink } from './fleet-link';
 import type { Outage } from './fleet-record';
 import type { Fence, Operation } from './scripts';
@@ -21,7 +21,7 @@ const HANDICAPS = [1500, 500, 250];
 
 /** One circuit's turn to probe for the whole fleet. */
 export class ProbeTurn {
-  readonly #machine: StateMachine;
+  readonly #machine: OriginCircuit;
   readonly #link: FleetLink;
   /** The break that this process has the lease for, and until when it may start a probe. */
   #held: (Fence & { usableUntil: number }) | undefined;
@@ -31,7 +31,7 @@ export class ProbeTurn {
   #isClaiming = false;
   #renewals: ReturnType<typeof setInterval> | undefined;
 
-  constructor(machine: StateMachine, link: FleetLink) {
+  constructor(machine: OriginCircuit, link: FleetLink) {
     this.#machine = machine;
     this.#link = link;
   }
@@ -55,7 +55,7 @@ export class ProbeTurn {
     const early = this.#notBefore - machine.now();
     if (early > 0) return early;
     const taken = (outage.lease?.endsAt ?? 0) - this.#link.clock.now();
-    if (taken > 0) return Math.min(taken, machine.setup.latest.get('breakDuration'));
+    if (taken > 0) return Math.min(taken, machine.settings.policy.probeRetryAfter);
     if (!this.#isClaiming) void this.#claim(outage);
     return CLAIMING;
   }
@@ -107,8 +107,7 @@ export class ProbeTurn {
     };
     renew();
     this.#renewals = setInterval(() => {
-      const { phase } = this.#machine;
-      if (phase.state === 'half-open' && phase.lease?.remaining) renew();
+      if (this.#machine.state === 'half-open' && this.#machine.retryAfter() > 0) renew();
       else this.#timeOut();
     }, RENEWAL);
   }

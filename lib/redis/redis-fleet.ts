@@ -43,7 +43,7 @@ export class RedisFleet {
    */
   start(): Promise<void> {
     const address = { driver: this.#driver, prefix: this.#prefix, member: crypto.randomUUID() };
-    this.#membership ??= new Membership(this.#registry.store, address);
+    this.#membership ??= new Membership(this.#registry, address);
     return this.#membership.joined(BOOT_WAIT);
   }
 

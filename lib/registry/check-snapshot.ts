@@ -1,59 +1,59 @@
 import { emptyTotals } from '../circuit/circuit-snapshot';
-import { BUCKETS } from '../circuit/time-window';
 import { MAX_DESCRIPTION } from '../classify/describe-outcome';
-import { isObject, type ErrorLike } from '../errors/find-cause';
-import {
-  BOOLEAN,
-  COUNT,
-  DURATION,
-  listOf,
-  MAX_DURATION,
-  NAME,
-  numberFrom,
-  OBJECT,
-  oneOf,
-  optional,
-  problemsWith,
-  type Rule,
-} from '../support/rules';
+import type { ErrorLike } from '../errors/find-cause';
 import { CIRCUIT_RULES } from '../options/validate';
+import { OPEN_REASONS } from '../policy/policy';
+import { BUCKETS } from '../policy/time-window';
+import { BOOLEAN, COUNT, DURATION, MAX_DURATION, NAME, type Rule } from '../support/rules';
+import { eachOf, listOf, numberFrom, oneOf, optional, problemsWith, shape } from '../support/rules';
 import type { RegistrySnapshot } from './registry-snapshot';
 
 const COUNTS = listOf(COUNT);
 
-const CIRCUIT: Record<string, Rule> = {
+const TIME = numberFrom(0, Number.MAX_SAFE_INTEGER);
+
+const LEARNT = shape({
+  score: COUNT,
+  failingFor: TIME,
+  latency: shape({ usual: TIME, slowest: TIME, answers: COUNT }),
+  arrivals: shape({ count: COUNT, span: TIME }),
+  unresponsive: BOOLEAN,
+  outage: optional(
+    shape({ age: TIME, relapses: COUNT, needlessBreaks: COUNT, closedFor: optional(TIME) }),
+  ),
+});
+
+const CIRCUIT = shape({
   name: NAME,
   state: oneOf('closed', 'open', 'half-open', 'isolated'),
   // Rounding up can carry a break of a day one millisecond over.
   retryAfter: optional(numberFrom(0, MAX_DURATION + 1)),
   calls: COUNT,
   failures: COUNT,
-  totals: OBJECT,
+  totals: shape(Object.fromEntries(Object.keys(emptyTotals()).map((key) => [key, COUNT]))),
+  reason: optional(oneOf(...OPEN_REASONS)),
+  limit: optional(COUNT),
   lastHandled: optional(text(/^/, MAX_DESCRIPTION)),
   takenAt: COUNT,
   streak: COUNT,
   halfOpenAttempts: COUNT,
   kept: BOOLEAN,
-  window: OBJECT,
-};
-const TOTALS = Object.fromEntries(Object.keys(emptyTotals()).map((key) => [key, COUNT]));
+  window: shape(windowRules),
+  learnt: optional(LEARNT),
+});
+
+const SNAPSHOT = shape({ version: oneOf(1), circuits: eachOf(CIRCUIT) });
 
 /** @throws TypeError that names the first field at fault. */
 export function checkSnapshot(snapshot: unknown): asserts snapshot is RegistrySnapshot {
-  const { circuits } = check('snapshot', snapshot, { version: oneOf(1), circuits: listOf(OBJECT) });
-  for (const [index, circuit] of (circuits as unknown[]).entries()) {
-    const path = `snapshot.circuits[${index}]`;
-    const { totals, window } = check(path, circuit, CIRCUIT);
-    check(`${path}.totals`, totals, TOTALS);
-    check(`${path}.window`, window, windowRules(window as ErrorLike));
-  }
+  for (const problem of problemsWith('snapshot', snapshot, SNAPSHOT)) throw new TypeError(problem);
 }
 
 function windowRules(window: ErrorLike): Record<string, Rule> {
   if ('size' in window) {
     return { size: CIRCUIT_RULES.samplingSize, outcomes: text(/^[01]*$/, window.size as number) };
   }
-  const calls = window.calls as number[];
+  const calls = Object(window.calls) as number[];
   const buckets = (limit: (index: number) => number): Rule => [
     (value) => {
       const counts = value as number[];
@@ -74,14 +74,4 @@ function text(pattern: RegExp, maxLength: number): Rule {
     (value) => typeof value === 'string' && value.length <= maxLength && pattern.test(value),
     `a string of at most ${maxLength} characters that matches ${String(pattern)}`,
   ];
-}
-
-/** Checks the fields in order, so that a rule may rely on those before it. */
-function check(path: string, value: unknown, rules: Record<string, Rule>): ErrorLike {
-  if (!isObject(value)) throw new TypeError(problemsWith(path, value, OBJECT)[0]);
-  for (const [key, rule] of Object.entries(rules)) {
-    for (const problem of problemsWith(`${path}.${key}`, value[key], rule))
-      throw new TypeError(problem);
-  }
-  return value;
 }

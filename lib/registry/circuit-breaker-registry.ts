@@ -1,29 +1,16 @@
-import type { CircuitEventMap } from '../circuit/circuit-events';
-import type { Clock } from '../support/clock';
-import type { OriginCircuit } from '../circuit/origin-circuit';
-import type { CircuitOptions } from '../options/circuit-options';
-import {
-  ANYTHING,
-  FUNCTION,
-  having,
-  leftOut,
-  NAME,
-  oneOf,
-  problemsIn,
-  problemsWith,
-  rejectProblems,
-  wholeNumber,
-} from '../support/rules';
+import { CircuitEvents, EVENT_NAMES, type CircuitEventMap } from '../circuit/circuit-events';
+import type { CircuitHost, CircuitObserver } from '../circuit/circuit-host';
+import { OriginCircuit } from '../circuit/origin-circuit';
+import { OverrideLayer, type CallerLayer } from '../options/caller-layer';
+import type { CircuitOptions, OverrideOptions } from '../options/circuit-options';
 import { overlay, Settings } from '../options/settings';
 import { CIRCUIT_RULES, CLOCK, providerProblems } from '../options/validate';
+import type { Clock } from '../support/clock';
+import { ANYTHING, CIRCUIT_NAME, FUNCTION, having, leftOut, oneOf } from '../support/rules';
+import { problemsIn, problemsWith, rejectProblems, wholeNumber } from '../support/rules';
 import { checkSnapshot } from './check-snapshot';
-import { CircuitStore } from './circuit-store';
-import {
-  resetCircuit,
-  restoreCircuit,
-  saveCircuit,
-  type RegistrySnapshot,
-} from './registry-snapshot';
+import { Entry, EvictionOrder } from './eviction-order';
+import type { RegistrySnapshot } from './registry-snapshot';
 
 /** The options that all circuits of a registry can share. */
 export type SharedCircuitOptions = Omit<CircuitOptions, 'name' | 'stateProvider'>;
@@ -43,25 +30,49 @@ export const REGISTRY = having('configure', 'a CircuitBreakerRegistry');
 const RULES = { circuit: ANYTHING, clock: CLOCK, maxCircuits: wholeNumber(1) };
 const FOR_ONE_CIRCUIT = leftOut('of a registry, which has many circuits');
 const SHARED_RULES = { ...CIRCUIT_RULES, name: FOR_ONE_CIRCUIT, stateProvider: FOR_ONE_CIRCUIT };
+const FIXED = leftOut('of an override');
+const OVERRIDE_RULES = {
+  ...SHARED_RULES,
+  name: FIXED,
+  stateProvider: FIXED,
+  manualControl: FIXED,
+  clock: FIXED,
+};
 
 /** Circuits by name, with the options and the listeners that they share. */
-export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
+export class CircuitBreakerRegistry implements CircuitHost {
   /** @internal */
-  readonly store: CircuitStore;
+  readonly events = new CircuitEvents();
+  readonly #entries = new Map<string, Entry>();
+  readonly #evictable = new EvictionOrder();
+  readonly #maxCircuits: number;
   /** The layer under the registry's own, which `configure()` leaves in place. */
   readonly #foundation: Settings;
+  #settings: Settings;
+  /** By name, so that an override outlasts the eviction of its circuit. */
+  readonly #overrides = new Map<string, CallerLayer>();
+  /** How many methods have asked for each `Class.method` name. */
+  readonly #methodNames = new Map<string, number>();
+  #observers: readonly CircuitObserver[] = [];
 
   /** @throws CircuitOptionsError with every problem of `options`. */
   constructor(options: RegistryOptions = {}) {
     const { circuit = {}, clock, maxCircuits = 10_000 } = { ...options };
     rejectProblems([...problemsIn(options, RULES), ...problemsIn(circuit, SHARED_RULES)]);
     this.#foundation = new Settings({ clock });
-    this.store = new CircuitStore(this.#foundation.with(circuit), maxCircuits);
+    this.#settings = this.#foundation.with(circuit);
+    this.#maxCircuits = maxCircuits;
+    this.observe({
+      changed: (circuit) => {
+        const entry = this.#entries.get(circuit.name);
+        if (entry?.circuit === circuit) this.#evictable.touch(entry);
+      },
+    });
   }
 
   /** How many circuits the registry holds. */
   get size(): number {
-    return this.store.slots.size;
+    return this.#entries.size;
   }
 
   /**
@@ -69,43 +80,60 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
    * circuit's own; its state is kept.
    */
   circuit(name: string, options?: CircuitOptions): OriginCircuit {
-    const { store } = this;
-    const known = store.slots.get(name);
-    if (known?.kept && options === undefined) return known.circuit;
-
-    rejectProblems(problemsWith('name', name, NAME));
+    const isNew = !this.#entries.has(name);
+    if (isNew) checkName(name);
     if (options !== undefined) {
       rejectProblems([
         ...problemsIn(options, { ...CIRCUIT_RULES, name: oneOf(name) }),
-        ...providerProblems(options, store, name),
+        ...providerProblems(options, this, name),
       ]);
-      options.stateProvider?.serve(store, name);
+      options.stateProvider?.serve(this, name);
     }
-    const { circuit, machine } = store.obtain(name, true);
-    if (options || !known) machine.setup.rebase(options && overlay({}, options));
+    const circuit = this.obtain(name, true);
+    if (options || isNew) circuit.reconfigure(options && overlay({}, options));
     return circuit;
   }
 
   /** Replaces the registry's layer of options, for the circuits it holds and those to come. */
   configure(options: SharedCircuitOptions): void {
     rejectProblems(problemsIn(options, SHARED_RULES));
-    this.store.settings = this.#foundation.with(options);
-    for (const machine of this.store.machines()) machine.setup.rebase();
+    this.#settings = this.#foundation.with(options);
+    for (const circuit of [...this]) circuit.reconfigure();
+  }
+
+  /**
+   * Sets options for one circuit over those of all its callers, on top of its earlier overrides.
+   * `undefined` removes an option, or in place of `options` all of them.
+   */
+  override(name: string, options: OverrideOptions | undefined): void {
+    checkName(name);
+    if (options === undefined) this.#overrides.delete(name);
+    else {
+      rejectProblems(problemsIn(options, OVERRIDE_RULES));
+      const merged = overlay({}, { ...this.#overrides.get(name)?.options, ...options });
+      this.#overrides.set(name, new OverrideLayer(merged));
+    }
+    this.get(name)?.reconfigure();
   }
 
   /** The circuit of that name, if the registry holds one. */
   get(name: string): OriginCircuit | undefined {
-    return this.store.slots.get(name)?.circuit;
+    return this.#entries.get(name)?.circuit;
   }
 
   /** Forgets a circuit, and says whether there was one. The next call to that name starts afresh. */
   delete(name: string): boolean {
-    return this.store.delete(name);
+    const entry = this.#entries.get(name);
+    if (!entry) return false;
+    this.#entries.delete(name);
+    this.#evictable.remove(entry);
+    for (const observer of this.#observers) observer.removed?.(entry.circuit);
+    return true;
   }
 
-  /** For tests: silently closes every circuit and clears its counts. Options and listeners stay. */
+  /** For tests: silently makes every circuit as new. Options and listeners stay. */
   reset(): void {
-    for (const machine of this.store.machines()) resetCircuit(machine);
+    for (const circuit of [...this]) circuit.reset();
   }
 
   /** Listens to every circuit, whoever caused the event. Returns the function that stops listening. */
@@ -113,18 +141,21 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
     event: Name,
     listener: (event: CircuitEventMap[Name]) => unknown,
   ): () => void {
-    const { events } = this.store;
     rejectProblems([
-      ...problemsWith('event', event, oneOf(...Object.keys(events.listeners))),
+      ...problemsWith('event', event, oneOf(...EVENT_NAMES)),
       ...problemsWith('listener', listener, FUNCTION),
     ]);
-    return events.on(event, listener);
+    return this.events.on(event, listener);
   }
 
   /** Every circuit's state and evidence as plain JSON, for `restore()` here or in another process. */
   snapshot(): RegistrySnapshot {
     const takenAt = Date.now();
-    const circuits = Array.from(this.store.slots.values(), (slot) => saveCircuit(slot, takenAt));
+    const circuits = Array.from(this.#entries.values(), ({ circuit, isKept }) => ({
+      ...circuit.save(),
+      takenAt,
+      kept: isKept,
+    }));
     return { version: 1, circuits };
   }
 
@@ -141,14 +172,75 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
   restore(snapshot: unknown): void {
     checkSnapshot(snapshot);
     for (const stored of snapshot.circuits) {
-      const { machine } = this.store.obtain(stored.name, stored.kept);
-      machine.setup.attachControl();
-      restoreCircuit(machine, stored);
+      const { name, kept, takenAt } = stored;
+      // Not checked against the longest name: what was stored opens whole.
+      if (!this.#entries.has(name)) this.#add(name, kept);
+      this.obtain(name, kept).restore(stored, Math.max(0, Date.now() - takenAt));
     }
   }
 
   /** The circuits, oldest first. */
   *[Symbol.iterator](): IterableIterator<OriginCircuit> {
-    for (const slot of this.store.slots.values()) yield slot.circuit;
+    for (const { circuit } of this.#entries.values()) yield circuit;
   }
+
+  /** @internal The layer under every circuit's own. */
+  get settings(): Settings {
+    return this.#settings;
+  }
+
+  /** @internal */
+  get observers(): readonly CircuitObserver[] {
+    return this.#observers;
+  }
+
+  /** @internal */
+  overrideOf(name: string): CallerLayer | undefined {
+    return this.#overrides.get(name);
+  }
+
+  /** @internal A caller's circuit, made if need be. Once it is asked to `keep`, it is never evicted. */
+  obtain(name: string, keep: boolean): OriginCircuit {
+    const entry = this.#entries.get(name);
+    if (!entry) return this.#add(checkName(name), keep);
+    if (!entry.isKept) this.#use(entry, keep);
+    return entry.circuit;
+  }
+
+  /** @internal `label` for the first method to ask for it, `label#2` for the second, and so on. */
+  nameForMethod(label: string): string {
+    const uses = (this.#methodNames.get(label) ?? 0) + 1;
+    this.#methodNames.set(label, uses);
+    return uses === 1 ? label : `${label}#${uses}`;
+  }
+
+  /** @internal Returns the function that ends the observation. */
+  observe(observer: CircuitObserver): () => void {
+    this.#observers = [...this.#observers, observer];
+    return () => {
+      this.#observers = this.#observers.filter((other) => other !== observer);
+    };
+  }
+
+  #use(entry: Entry, keep: boolean): void {
+    if (keep) entry.keep();
+    this.#evictable.touch(entry);
+  }
+
+  #add(name: string, keep: boolean): OriginCircuit {
+    while (!keep && this.#evictable.size >= this.#maxCircuits) {
+      const victim = this.#evictable.victim();
+      if (victim) this.delete(victim.circuit.name);
+    }
+    const entry = new Entry(new OriginCircuit({ name }, this));
+    this.#entries.set(name, entry);
+    this.#use(entry, keep);
+    for (const observer of this.#observers) observer.added?.(entry.circuit);
+    return entry.circuit;
+  }
+}
+
+function checkName(name: string): string {
+  rejectProblems(problemsWith('name', name, CIRCUIT_NAME));
+  return name;
 }

@@ -1,7 +1,8 @@
+import { VERSION } from '../support/version';
 import { CircuitBreakerRegistry } from './circuit-breaker-registry';
 
-/** On the global object, so that the ESM and CommonJS builds of one major version find the same. */
-const KEY = Symbol.for('ofetch-breaker.defaultRegistry.v1');
+/** On the global object, so that both builds find the same. Another version has other insides. */
+const KEY = Symbol.for(`ofetch-breaker.defaultRegistry@${VERSION}`);
 
 const shared = globalThis as { [KEY]?: CircuitBreakerRegistry };
 

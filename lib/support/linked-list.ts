@@ -3,6 +3,10 @@ export class Link {
   previous: Link = this;
   next: Link = this;
 
+  get isLinked(): boolean {
+    return this.next !== this;
+  }
+
   /** Leaves its list, if it is in one. */
   unlink(): void {
     this.previous.next = this.next;

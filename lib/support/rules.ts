@@ -1,14 +1,24 @@
 import { CircuitOptionsError } from '../errors/circuit-options-error';
 import { isObject, type ErrorLike } from '../errors/find-cause';
 
-/** A test of a value, and the words for what passes it. */
-export type Rule = readonly [accepts: (value: unknown) => boolean, allowed: string];
+/** A test of a value, the words for what passes it and, for an object or a list, the rules of its parts. */
+export type Rule = readonly [
+  accepts: (value: unknown) => boolean,
+  allowed: string,
+  partsOf?: (value: ErrorLike) => Parts,
+];
+
+/** The rule for each part that is to be checked, in order. */
+type Parts = Iterable<readonly [key: string | number, rule: Rule]>;
 
 /** The rule for each key that an object may have. */
 export type Rules = Readonly<Partial<Record<string, Rule>>>;
 
 /** The longest duration: one day. */
 export const MAX_DURATION = 86_400_000;
+
+/** The longest name of a circuit. */
+export const MAX_NAME = 1024;
 
 export function numberFrom(min: number, max: number): Rule {
   return [
@@ -36,12 +46,31 @@ export function either(...rules: Rule[]): Rule {
   ];
 }
 
-export function optional(rule: Rule): Rule {
-  return either(rule, oneOf(undefined));
+export function optional([accepts, allowed, partsOf]: Rule): Rule {
+  return [(value) => value === undefined || accepts(value), `${allowed} or undefined`, partsOf];
 }
 
 export function listOf([accepts, allowed]: Rule): Rule {
   return [(value) => Array.isArray(value) && value.every(accepts), `an array, each ${allowed}`];
+}
+
+/** A list whose items' problems are named one by one. */
+export function eachOf(rule: Rule): Rule {
+  return [
+    Array.isArray,
+    'an array',
+    (list) => Array.from(list as unknown as unknown[], (_, index) => [index, rule] as const),
+  ];
+}
+
+/** An object with these fields. It may have others, so that a later release can add some. */
+export function shape(
+  fields: Record<string, Rule> | ((value: ErrorLike) => Record<string, Rule>),
+): Rule {
+  const [accepts, allowed] = OBJECT;
+  const partsOf = (value: ErrorLike): Parts =>
+    Object.entries(typeof fields === 'function' ? fields(value) : fields);
+  return [accepts, allowed, partsOf];
 }
 
 /** Objects are known by a method, not by class: they may come from the other build. */
@@ -65,6 +94,10 @@ export const NAME: Rule = [
   (value) => typeof value === 'string' && value !== '',
   'a non-empty string',
 ];
+export const CIRCUIT_NAME: Rule = [
+  (value) => NAME[0](value) && (value as string).length <= MAX_NAME,
+  `a non-empty string of at most ${MAX_NAME} characters`,
+];
 export const DURATION: Rule = [
   (value) => typeof value === 'number' && value > 0 && value <= MAX_DURATION,
   `milliseconds above 0 and at most ${MAX_DURATION} (a day)`,
@@ -72,9 +105,11 @@ export const DURATION: Rule = [
 export const DURATION_OR_ZERO = either(oneOf(0), DURATION);
 export const OBJECT: Rule = [(value) => isObject(value) && !Array.isArray(value), 'an object'];
 
-/** The problem with one value, as a list of one or none. */
-export function problemsWith(label: string, value: unknown, [accepts, allowed]: Rule): string[] {
-  return accepts(value) ? [] : [`${label} must be ${allowed}, got ${show(value)}`];
+/** Every problem of a value and of its parts, each beginning with its path from `label`. */
+export function problemsWith(label: string, value: unknown, rule: Rule): string[] {
+  const [accepts, allowed, partsOf] = rule;
+  if (!accepts(value)) return [`${label} must be ${allowed}, got ${show(value)}`];
+  return partsOf && isObject(value) ? problemsOfParts(label, value, partsOf(value)) : [];
 }
 
 /** Every problem of an options object. A key set to `undefined` counts as not given. */
@@ -86,14 +121,23 @@ export function problemsIn(options: unknown, rules: Rules): string[] {
     const value = options[key];
     if (value === undefined) continue;
     const rule = Object.hasOwn(rules, key) ? rules[key] : undefined;
-    if (!rule) {
+    if (rule) problems.push(...problemsWith(key, value, rule));
+    else {
       const known = Object.keys(rules).join(', ');
       problems.push(`${show(key)} is not an option, got ${show(value)}; the options are ${known}`);
-    } else if (!rule[0](value)) {
-      problems.push(...problemsWith(key, value, rule));
     }
   }
   return problems;
+}
+
+function problemsOfParts(label: string, value: ErrorLike, parts: Parts): string[] {
+  return Array.from(parts).flatMap(([key, rule]) =>
+    problemsWith(
+      typeof key === 'number' ? `${label}[${key}]` : `${label}.${key}`,
+      value[key],
+      rule,
+    ),
+  );
 }
 
 /** Layers are copied key by key, which would lose a class's getters and methods. */

@@ -1,6 +1,6 @@
 import type { CircuitContext } from '../classify/outcome';
 import { TimeoutError } from '../errors/timeout-error';
-import { CallSignal } from '../support/call-signal';
+import { CallSignal } from './call-signal';
 
 /** The context of a function call with a `timeout`. It starts nothing until the call is admitted. */
 export class TimedContext<Data> implements CircuitContext<Data> {

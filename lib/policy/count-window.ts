@@ -11,12 +11,12 @@ export class CountWindow implements SamplingWindow {
   calls = 0;
   failures = 0;
   readonly size: number;
-  readonly #ring: Uint8Array;
+  /** Grows as it fills, so that a window costs no more than the calls that it holds. */
+  #ring = new Uint8Array(0);
   #next = 0;
 
   constructor(size: number) {
     this.size = size;
-    this.#ring = new Uint8Array(size);
   }
 
   static restore(record: CountWindowRecord): CountWindow {
@@ -26,6 +26,7 @@ export class CountWindow implements SamplingWindow {
   }
 
   add(failed: boolean): void {
+    if (this.#next === this.#ring.length) this.#grow();
     const outcome = failed ? 1 : 0;
     this.failures += outcome - this.#ring[this.#next];
     this.#ring[this.#next] = outcome;
@@ -41,5 +42,11 @@ export class CountWindow implements SamplingWindow {
     const older = this.#ring.subarray(this.#next, this.calls);
     const newer = this.#ring.subarray(0, this.#next);
     return { size: this.size, outcomes: older.join('') + newer.join('') };
+  }
+
+  #grow(): void {
+    const ring = new Uint8Array(Math.min(2 * this.#ring.length + 32, this.size));
+    ring.set(this.#ring);
+    this.#ring = ring;
   }
 }

@@ -1,0 +1,34 @@
+import type { Health } from './health';
+
+/** A break of `duration` milliseconds. Callers are told to come back up to `spread` after its end. */
+export interface Break {
+  readonly duration: number;
+  readonly spread: number;
+}
+
+export const MIN_BREAK = 1000;
+export const MAX_FIRST_BREAK = 5000;
+const MAX_BREAK = 15_000;
+const MAX_SPREAD = 1000;
+/** How long a new outage is expected to go on, in seconds. An older one is expected to last longer. */
+const NEW_OUTAGE = 4;
+
+/**
+ * Short breaks waste probes, and long ones refuse calls after the recovery. The sum of the two is least
+ * at the square root of the time that the outage has left over the rate of calls.
+ */
+export function selfTuningBreak({ outage, arrivals }: Health, now: number): Break {
+  const age = Math.max(0, now - (outage?.since ?? now));
+  const most = age > 0 ? MAX_BREAK : MAX_FIRST_BREAK;
+  const best = 1000 * Math.sqrt((age / 1000 + NEW_OUTAGE) / arrivals.perSecond(now));
+  const duration = Math.round(Math.min(Math.max(best, MIN_BREAK), most));
+  return { duration, spread: Math.min(MAX_SPREAD, most - duration) };
+}
+
+/**
+ * The part of the spread that the `nth` refused caller is given, so that one which comes back on the
+ * dot does not win every probe. Multiples of the golden ratio scatter evenly, and the same each time.
+ */
+export function scatter(nth: number): number {
+  return (nth * 0.618_033_988_75) % 1;
+}

@@ -1,0 +1,56 @@
+/** The least and the first patience, in milliseconds. */
+export const MIN_PATIENCE = 5000;
+export const FIRST_PATIENCE = 60_000;
+
+/** How long the usual latency takes to follow a lasting change, and the slowest to fade. */
+const MEMORY = 30_000;
+/** The most that one answer counts for, so that a quiet circuit remembers several. */
+const MAX_WEIGHT = 0.1;
+
+/** Latency, stored. */
+export interface LatencyRecord {
+  usual: number;
+  slowest: number;
+  answers: number;
+}
+
+/** How long successes take. */
+export class Latency {
+  #usual = 0;
+  #slowest = 0;
+  #answers = 0;
+  #learntAt = 0;
+
+  /** A typical success's milliseconds: 0 before the first. */
+  get usual(): number {
+    return this.#usual;
+  }
+
+  /** How long a call may go unanswered before that is a sign of trouble. */
+  get patience(): number {
+    if (this.#answers === 0) return FIRST_PATIENCE;
+    return Math.max(MIN_PATIENCE, 4 * this.#usual, 1.5 * this.#slowest);
+  }
+
+  /** An answer from a dependency that is not `well` says how slow it can be, but not what is usual. */
+  learn(ms: number, now: number, well: boolean): void {
+    const weight = Math.min(Math.max(now - this.#learntAt, 0) / MEMORY, MAX_WEIGHT);
+    this.#learntAt = Math.floor(now);
+    this.#slowest = Math.max(ms, this.#slowest * (1 - weight / 2));
+    if (this.#answers === 0) this.#usual = ms;
+    else if (!well) return;
+    // A rare, very slow answer must not drag the usual up with it.
+    const step = Math.min(ms - this.#usual, this.#usual + 1);
+    this.#usual += step * Math.max(weight, 1 / ++this.#answers);
+  }
+
+  save(): LatencyRecord {
+    return { usual: this.#usual, slowest: this.#slowest, answers: this.#answers };
+  }
+
+  restore({ usual, slowest, answers }: LatencyRecord): void {
+    this.#usual = usual;
+    this.#slowest = slowest;
+    this.#answers = answers;
+  }
+}

@@ -1,0 +1,136 @@
+import { MAX_FIRST_BREAK, MIN_BREAK, selfTuningBreak, type Break } from './breaks';
+import { MIN_FAILURES } from './evidence';
+import type { Health } from './health';
+import type { SentCall } from './sent-call';
+import { ratioRule, selfTuningRule, streakRule, type Run, type TripRule } from './trip-rules';
+
+/**
+ * Why a circuit stopped calls.
+ *
+ * - `failures`: a run of them. `failure-ratio`: their share of the window.
+ * - `hang`: calls went unanswered. `relapse`: either of those, soon after a close.
+ * - `probe`: the probe failed. `fleet`: other processes saw an outage. `manual`: by hand.
+ */
+export type OpenReason = (typeof OPEN_REASONS)[number];
+
+export const OPEN_REASONS = [
+  'failures',
+  'failure-ratio',
+  'hang',
+  'relapse',
+  'probe',
+  'fleet',
+  'manual',
+] as const;
+
+/** The options that choose a policy, as the layers name them. */
+export interface PolicyOptions {
+  readonly threshold?: number | 'auto' | false;
+  readonly failureRatio?: number;
+  readonly minimumThroughput?: number;
+  readonly samplingSize?: number;
+  readonly breakDuration?: number | 'auto';
+  readonly breakDurationGenerator?: unknown;
+  readonly slowCallDuration?: number | 'auto' | false;
+}
+
+/** Beside the ratio rule, the share of the window that lets a busy circuit ride out a short streak. */
+const STREAK_SHARE = 0.03;
+/** A caller that gives up sooner than this was not waiting for a hung dependency. */
+const MIN_WAIT = 500;
+/** With no call for this long, nothing is known of whether the dependency is back. */
+const LULL = 1000;
+
+const SELF_TUNING = [selfTuningRule];
+
+/** Decides when to open, for how long, and what to admit. It holds no state, and reads no clock. */
+export class Policy {
+  /** The milliseconds after which a call counts as a failure, if that is fixed. */
+  readonly slowAfter: number | undefined;
+  /** Whether calls that go unanswered can open the circuit. */
+  readonly seesHangs: boolean;
+  /** Whether it chooses its own breaks, and how calls come back after one. */
+  readonly tunesBreaks: boolean;
+  readonly #rules: readonly TripRule[];
+  readonly #fixedBreak: number;
+
+  constructor(options: PolicyOptions) {
+    const { breakDuration = 'auto', slowCallDuration = 'auto' } = options;
+    this.slowAfter = typeof slowCallDuration === 'number' ? slowCallDuration : undefined;
+    this.seesHangs = slowCallDuration === 'auto';
+    this.tunesBreaks = breakDuration === 'auto' && !options.breakDurationGenerator;
+    this.#rules = tripRules(options);
+    this.#fixedBreak = breakDuration === 'auto' ? MAX_FIRST_BREAK : breakDuration;
+  }
+
+  /** The longest that a caller is told to wait for a probe's verdict. */
+  get probeRetryAfter(): number {
+    return this.tunesBreaks ? MIN_BREAK : this.#fixedBreak;
+  }
+
+  /** Why a failure should open a closed circuit, if it should. */
+  reasonToOpen(health: Health, now: number): OpenReason | undefined {
+    return this.#rules.find((rule) => rule.isMet(health, now))?.reason;
+  }
+
+  /** Whether the pooled failures of several processes show an outage. */
+  showsOutage(run: Run): boolean {
+    return this.#rules.some((rule) => rule.isMetBy?.(run));
+  }
+
+  nextBreak(health: Health, now: number): Break {
+    return this.tunesBreaks
+      ? selfTuningBreak(health, now)
+      : { duration: this.#fixedBreak, spread: 0 };
+  }
+
+  /** Whether a call of this kind should leave the probe to another: its own may be all that is broken. */
+  shouldYieldProbe({ outage, kinds }: Health, kind: number): boolean {
+    return kind !== 0 && kind === kinds?.lastFailed && outage?.hasOtherKinds === true;
+  }
+
+  /** For how long the calls that come with a probe wait for its verdict: after a lull, they all would. */
+  waitForProbe(health: Health, now: number): number {
+    const isAfterLull = now - (health.outage?.calledAt ?? now) >= LULL;
+    return this.tunesBreaks && isAfterLull ? Math.max(LULL, 4 * health.latencyOf(0).usual) : 0;
+  }
+
+  /** The calls that may be in flight, while there is a limit. */
+  limit(health: Health, now: number): number | undefined {
+    return this.tunesBreaks ? health.limitAt(now) : undefined;
+  }
+
+  /** The milliseconds until a closed circuit may have room for another call: 0 if it has now. */
+  waitForRoom(health: Health, now: number): number {
+    const isFull = health.inFlight >= (this.limit(health, now) ?? Infinity);
+    return isFull ? Math.max(1, Math.min(health.latencyOf(0).usual, MIN_BREAK)) : 0;
+  }
+
+  /** How long a call may go unanswered before that counts against the dependency. */
+  patience(health: Health, { kind }: Pick<SentCall, 'kind'>): number {
+    return this.seesHangs ? health.latencyOf(kind).patience : Infinity;
+  }
+
+  /** Whether a timeout after `ms` came before the dependency usually answers, and so says nothing. */
+  isImpatient(health: Health, { kind }: SentCall, ms: number): boolean {
+    return this.#rules === SELF_TUNING && ms < health.latencyOf(kind).usual;
+  }
+
+  /** Whether a call that was given up after `ms` had waited long enough to be part of a hang. */
+  hasWaited(health: Health, { kind }: SentCall, ms: number): boolean {
+    return ms >= Math.max(MIN_WAIT, health.latencyOf(kind).usual);
+  }
+}
+
+/** Naming an option of the ratio rule asks for that rule. */
+function tripRules(options: PolicyOptions): readonly TripRule[] {
+  const { threshold, failureRatio, minimumThroughput, samplingSize } = options;
+  const namesVolume = (minimumThroughput ?? samplingSize) !== undefined;
+  if (threshold !== false && failureRatio === undefined && !namesVolume) {
+    return typeof threshold === 'number' ? [streakRule(threshold)] : SELF_TUNING;
+  }
+  const ratio = ratioRule(failureRatio ?? 0.5, minimumThroughput ?? 20);
+  if (typeof threshold === 'number') return [streakRule(threshold), ratio];
+  const isRatioAlone = threshold === false || (!threshold && namesVolume);
+  return isRatioAlone ? [ratio] : [streakRule(MIN_FAILURES, STREAK_SHARE), ratio];
+}
