@@ -145,6 +145,13 @@ const EVERYWHERE: Checks = {
     same([await hits(main), counted(main)], [0, { ignored: 3 }]);
   },
 
+  async 'does not hold a bad URL against a circuit'() {
+    const { registry, counted } = setUp();
+    const call = registry.circuit('api').execute(() => fetch('http://'));
+    await rejects(call, TypeError);
+    same(counted('api'), { ignored: 1 });
+  },
+
   async 'guards a decorated method, with its this, timeout and fallback'() {
     const { clock, registry, counted } = setUp();
     class Rates {
@@ -153,6 +160,7 @@ const EVERYWHERE: Checks = {
       @CircuitBroken({
         registry,
         threshold: 2,
+        breakDuration: 5000,
         timeout: 20,
         fallback: (error) => [error instanceof TimeoutError, error instanceof BrokenCircuitError],
       })

@@ -40,7 +40,8 @@ const STYLE = `
   }
   text { font: 13px system-ui, sans-serif; fill: var(--ink) }
   .title { font-size: 17px }
-  .title, .strong { font-weight: 600 }
+  .heading { font-size: 14px }
+  .title, .heading, .strong { font-weight: 600 }
   .soft { fill: var(--soft) }
   .middle { text-anchor: middle }
   .end { text-anchor: end }
@@ -116,7 +117,7 @@ export async function drawChart() {
   ];
   for (const [column, { setUp, title: heading }] of COLUMNS.entries()) {
     const left = MARGIN + column * (PANEL.width + GAP);
-    shapes.push(text(left, TOP - 10, 'title', heading));
+    shapes.push(text(left, TOP - 10, 'heading', heading));
     for (const [index, row] of ROWS.entries()) {
       const panel = await drawPanel(row, setUp);
       shapes.push(`<g transform="translate(${left} ${TOP + index * ROW + 28})">`, ...panel, '</g>');
