@@ -28,8 +28,10 @@ const AT_ANY_DEPTH: unknown[] = [
   'refusal',
 ];
 
-/** In a class, a code, or the opening words of a message. Further on may be what a user typed. */
-const TIMEOUT = /^[\w [\]]{0,50}?(?:timed?[ _]?out|deadline.exceeded)/i;
+/** In a class or a code. */
+const TIMEOUT = /timed?_?out|deadline/i;
+/** Only a message's opening words are read. After a colon or a quote may come what a user typed. */
+const TIMEOUT_MESSAGE = /^[\w [\]]{0,50}?time(?:d )?out/i;
 
 /** What a call that threw `error` is recognised as. An abort's reason can be any value, hence the signal. */
 export function recognise(error: unknown, signal?: AbortSignal): Finding {
@@ -84,8 +86,8 @@ function speaksOfTimeout(link: ErrorLike, { kind, code, message }: Traits): bool
   const reason = field(field(link.config, 'signal'), 'reason');
   return (
     TIMEOUT.test(kind) ||
-    TIMEOUT.test(code) ||
-    TIMEOUT.test(message) ||
+    (!!code && TIMEOUT.test(code)) ||
+    TIMEOUT_MESSAGE.test(message) ||
     field(reason, 'name') === 'TimeoutError'
   );
 }

@@ -202,6 +202,8 @@ describe('any other', () => {
     ["a name like a validator's", { name: 'ValidationError' }],
     ["a name like an ORM's", new DOMException('', 'NotFoundError')],
     ['a code of five letters beside a severity', { code: 'EPIPE', severity: 'ERROR' }],
+    ["an application's code and severity", { code: 'DB001', severity: 'ERROR' }],
+    ["a code like Next's", coded('NEXT_PAGE_FAILED')],
     ['a connection that the system aborted', coded('ECONNABORTED')],
     ['the digest of an ordinary error in Next', { digest: '2954771352' }],
     ['an empty array', []],

@@ -40,6 +40,7 @@ const SHAPES: Record<string, [string, unknown][]> = {
     ['Prisma: a shutdown in a raw query', prisma('P2010', adapter('57P01'))],
     ['Firestore: unavailable', { name: 'FirebaseError', code: 'unavailable' }],
     ['Deno: a bad redirect', new TypeError("Invalid URL: 'http://[' with base 'http://a.test/'")],
+    ['ioredis: a transaction cut off', { name: 'AbortError', command: { name: 'exec' } }],
     ['workerd: a reset', new Error('Network connection lost.')],
   ],
   ignore: [

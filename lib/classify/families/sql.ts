@@ -31,8 +31,10 @@ export const sql: Family = (error, { code }) => {
     if (MYSQL_TROUBLE.test(code)) return 'trouble';
     return MYSQL_ANSWERS.test(code) ? 'answer' : ofState(error.sqlState);
   }
-  // Without `severity`, five letters may be one of Node's codes. Bun keeps the state in `errno`.
-  if (error.severity) return ofState(error.errno ?? code);
+  // Postgres. Applications' errors have severities too. Bun's client keeps the state in `errno`.
+  if (error.routine || (error.severity === 'ERROR' && /^(?:\d|P0)/.test(code))) {
+    return ofState(error.errno ?? code);
+  }
   if (error.clientVersion) {
     if (PRISMA_ANSWERS.test(code)) return 'answer';
     const driver = field(field(error.meta, 'driverAdapterError'), 'cause');
@@ -47,9 +49,8 @@ export const sql: Family = (error, { code }) => {
 
 function ofState(value: unknown): Finding | undefined {
   const state = text(value);
+  // Node's codes of five letters, such as EPIPE, have no digit.
+  if (state.length !== 5 || !/\d/.test(state)) return undefined;
   if (state === QUERY_CANCELED) return 'timeout';
-  // Every state has a digit in its last three places, which Node's codes do not.
-  return /^[\dA-Z]{2}(?=.*\d)[\dA-Z]{3}$/.test(state) && !TROUBLE_STATES.test(state)
-    ? 'answer'
-    : undefined;
+  return TROUBLE_STATES.test(state) ? 'trouble' : 'answer';
 }

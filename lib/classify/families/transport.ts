@@ -12,7 +12,8 @@ const MALFORMED_CODES =
  * What Node, browsers, Bun, Deno and workerd say of a bad URL. Its code also comes from a bad
  * redirect, which is the server's fault. So does Deno's message, but then it names a base.
  */
-const BAD_URL = /Failed to parse URL|^fetch\(\) URL is invalid|^Invalid URL[: ](?!.* with base)/;
+const BAD_URL =
+  /Failed to parse URL|parsed as a URL\.$|^fetch\(\) URL is invalid|^Invalid URL[: ](?!.* with base)/;
 
 /** What browsers and React Native say of a network error. */
 const NETWORK = /fetch|network|load failed/i;
@@ -24,8 +25,8 @@ export const transport: Family = (error, { kind, code, message }) => {
     message === 'Request was aborted.' || // OpenAI's, once a bundler has renamed its class
     (code === 'ABORTED' && message === 'Aborted') // superagent
   ) {
-    // undici reports a proxy's refusal of CONNECT as an abort.
-    return message.startsWith('Proxy response') ? 'trouble' : 'cancellation';
+    // undici calls a proxy's refusal of CONNECT an abort, and ioredis a command whose connection closed.
+    return message.startsWith('Proxy response') || error.command ? 'trouble' : 'cancellation';
   }
   const isTypeError = kind === 'TypeError';
   if (
