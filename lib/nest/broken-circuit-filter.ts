@@ -13,7 +13,7 @@ import { HttpAdapterHost } from '@nestjs/core';
 import { describeOutcome } from '../classify/describe-outcome';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
 import { findCause, isObject, type ErrorLike } from '../errors/find-cause';
-import { quote } from './shown-text';
+import { quote } from '../support/shown-text';
 
 interface NodeResponse {
   readonly headersSent: boolean;

@@ -3,7 +3,7 @@ import type { CircuitSnapshot } from '../circuit/circuit-snapshot';
 import type { OriginCircuit } from '../circuit/origin-circuit';
 import { listOf, NAME, problemsIn, problemsWith, rejectProblems } from '../support/rules';
 import { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
-import { clip } from './shown-text';
+import { clip } from '../support/shown-text';
 
 /** What `check()` takes. */
 export interface CircuitHealthOptions {

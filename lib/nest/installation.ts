@@ -3,17 +3,17 @@ import type { ModulesContainer } from '@nestjs/core';
 import { ResilientFetchClient } from '../http/resilient-fetch-client';
 import type { SortedOptions } from './module-options';
 import { registerMethods } from './register-methods';
-import { beginTenancy, endTenancy, type Tenancy } from './tenancy';
+import { beginUse, endUse, type RegistryUse } from './registry-use';
 
 /** The module's life in one app. Being global, it is among the first to start and the last to stop. */
 export class Installation implements OnModuleInit, OnApplicationBootstrap, OnApplicationShutdown {
   readonly client: ResilientFetchClient;
-  readonly #tenancy: Tenancy;
+  readonly #use: RegistryUse;
   readonly #modules: ModulesContainer;
 
   /** The options apply from here, not from a hook: a testing module is often used without `init()`. */
   constructor({ shared, client }: SortedOptions, modules: ModulesContainer) {
-    this.#tenancy = beginTenancy(shared);
+    this.#use = beginUse(shared);
     this.client = new ResilientFetchClient(client);
     this.#modules = modules;
   }
@@ -23,10 +23,10 @@ export class Installation implements OnModuleInit, OnApplicationBootstrap, OnApp
   }
 
   onApplicationBootstrap(): void {
-    this.#tenancy.started = true;
+    this.#use.started = true;
   }
 
   onApplicationShutdown(): void {
-    endTenancy(this.#tenancy);
+    endUse(this.#use);
   }
 }

@@ -7,7 +7,7 @@ const lines = () => logged.map(({ level, message }) => `${level}: ${message}`);
 
 async function setUp(options?: CircuitOptions) {
   const clock = new ManualClock();
-  const circuit = { threshold: 1, clock, ...options };
+  const circuit = { threshold: 1, breakDuration: 5000, clock, ...options };
   await start({ imports: [CircuitBreakerModule.forRoot({ circuit })] });
   const db = defaultRegistry.circuit('db');
   const fail = (message = 'down') => db.acquire().fail(new Error(message));
@@ -28,7 +28,7 @@ describe("Nest's Logger", () => {
     db.acquire().succeed();
 
     expect(lines()).toEqual([
-      'warn: Circuit "db" opened for 5 s: Error: down',
+      'warn: Circuit "db" opened for 5 s (failures): Error',
       'log: Circuit "db" closed after 20.5 s, 3 refused',
     ]);
     expect(logged.map(({ context }) => context)).toEqual(['CircuitBreaker', 'CircuitBreaker']);
@@ -47,7 +47,7 @@ describe("Nest's Logger", () => {
     expect(lines()).toEqual([
       'warn: Circuit "db" opened by hand for 60 s',
       'log: Circuit "db" closed by hand after 0 s, 1 refused',
-      'warn: Circuit "db" opened for 5 s: Error: down',
+      'warn: Circuit "db" opened for 5 s (failures): Error',
       'warn: Circuit "db" isolated by hand',
       'log: Circuit "db" closed by hand after 0 s, 0 refused',
     ]);
@@ -55,10 +55,10 @@ describe("Nest's Logger", () => {
 
   it('hears nothing of a reset, and hears of the outage after it', async () => {
     const { fail } = await setUp();
-    fail('first');
+    fail();
     defaultRegistry.reset();
-    fail('second');
-    expect(lines()).toEqual([expect.stringMatching(/first$/), expect.stringMatching(/second$/)]);
+    fail();
+    expect(lines()).toEqual(Array(2).fill('warn: Circuit "db" opened for 5 s (failures): Error'));
   });
 
   it('hears the end of an outage that came from a snapshot', async () => {
@@ -73,19 +73,19 @@ describe("Nest's Logger", () => {
   it('is told that a dry run is one', async () => {
     const { fail } = await setUp({ observeOnly: true });
     fail();
-    expect(lines()).toEqual(['warn: Circuit "db" opened for 5 s (observeOnly): Error: down']);
+    expect(lines()).toEqual(['warn: Circuit "db" opened for 5 s (failures, observeOnly): Error']);
   });
 
-  it("gets no URL's query", async () => {
+  it("gets none of an error's text", async () => {
     const { fail } = await setUp();
     fail('no answer from https://billing.test/pay?key=secret');
-    expect(lines()).toEqual([expect.stringMatching(/no answer from https:\/\/billing\.test$/)]);
+    expect(lines()).toEqual(['warn: Circuit "db" opened for 5 s (failures): Error']);
   });
 
   it('gets any name as one bounded line of text', async () => {
     await setUp();
     defaultRegistry.circuit('a"\n\u001b[2J\u009b\u2028\u202e%s').isolate();
-    defaultRegistry.circuit('x'.repeat(10_000)).isolate();
+    defaultRegistry.circuit('x'.repeat(1000)).isolate();
 
     expect(lines()).toEqual([
       String.raw`warn: Circuit "a\"\n\u001b[2J\u009b\u2028\u202e%s" isolated by hand`,
@@ -106,5 +106,92 @@ describe("Nest's Logger", () => {
 
     expect(onOpened).toHaveBeenCalledTimes(1);
     expect(onError).toHaveBeenCalledWith(expect.objectContaining({ error: Error('disk full') }));
+  });
+});
+
+describe('the log of a dependency that relapses', () => {
+  afterEach(() => jest.useRealTimers());
+
+  async function relapsing(times: number, options?: CircuitOptions) {
+    const rig = await setUp(options);
+    const { clock, db, fail } = rig;
+    jest.useFakeTimers();
+    const pass = (ms: number) => {
+      for (let left = ms; left > 0; left -= 100) {
+        clock.advance(100);
+        jest.advanceTimersByTime(100);
+      }
+    };
+    const breakAndClose = () => {
+      while (db.state === 'closed') {
+        fail();
+        if (db.state === 'closed') pass(100);
+      }
+      pass(db.snapshot().retryAfter!);
+      fail();
+      pass(db.snapshot().retryAfter!);
+      db.acquire().succeed();
+    };
+    for (let opening = 0; opening <= times; opening++) breakAndClose();
+    return { ...rig, pass, breakAndClose };
+  }
+
+  it('has four lines for fifty relapses, and the last is the recovery', async () => {
+    const { db, pass } = await relapsing(50);
+    for (let second = 0; second < 15; second++) {
+      pass(1000);
+      db.acquire().succeed();
+    }
+    expect(lines()).toEqual([
+      'warn: Circuit "db" opened for 5 s (failures): Error',
+      'log: Circuit "db" closed after 10 s, 0 refused',
+      'warn: Circuit "db" is unsteady until further notice: it opened again for 5 s (relapse): Error',
+      'log: Circuit "db" recovered after 510 s, 50 relapses, 0 refused',
+    ]);
+  });
+
+  it('ends with the recovery even if no call comes, and leaves no timer', async () => {
+    const { pass } = await relapsing(1);
+    pass(10_000);
+    expect(lines().at(-1)).toBe('log: Circuit "db" recovered after 20 s, 1 relapse, 0 refused');
+    expect(jest.getTimerCount()).toBe(0);
+  });
+
+  it('claims no recovery while the circuit is open again', async () => {
+    const { fail, pass } = await relapsing(3);
+    fail();
+    pass(60_000);
+    expect(lines().at(-1)).toMatch(/is unsteady until further notice/);
+  });
+
+  it('takes an opening after the probation for a new outage', async () => {
+    const { breakAndClose, pass } = await relapsing(0);
+    pass(10_000);
+    breakAndClose();
+    expect(lines().slice(2)).toEqual(lines().slice(0, 2));
+    expect(lines()).toHaveLength(4);
+  });
+
+  it('tells of a close or an isolation by hand at once', async () => {
+    const { db, fail, breakAndClose } = await relapsing(2);
+    fail();
+    db.close();
+    expect(lines().at(-1)).toBe(
+      'log: Circuit "db" closed by hand after 30 s, 3 relapses, 0 refused',
+    );
+    breakAndClose();
+    breakAndClose();
+    db.isolate();
+    expect(lines().at(-1)).toBe('warn: Circuit "db" isolated by hand');
+  });
+
+  it('shows the cap of a self-tuning circuit, ever more seldom', async () => {
+    const { pass } = await relapsing(50, { threshold: 'auto', breakDuration: 'auto' });
+    pass(30_000);
+    const caps = lines().filter((line) => line.endsWith('calls in flight are capped at 1'));
+    expect(caps.length).toBeGreaterThan(1);
+    expect(lines()).toHaveLength(caps.length + 4);
+    expect(lines().length).toBeLessThanOrEqual(12);
+    expect(lines().at(-1)).toMatch(/recovered after [\d.]+ s, 50 relapses/);
   });
 });
