@@ -1,66 +1,84 @@
-// Sends steady traffic to a real server, breaks the server, mends it, and draws what the circuit does.
+// Sends steady traffic to a real server that hangs and later fails, and draws what the circuit does.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BrokenCircuitError, ResilientFetchClient } from 'ofetch-breaker';
 import { Timeline } from './timeline.mjs';
 
-const CALLS = 64;
-const CALLS_A_SECOND = 8;
-const OUTAGE = { from: 12, until: 46 };
-const threshold = 3;
-const breakDuration = 1400;
+const CALLS_A_SECOND = 2.5;
+/** What the server does, and for how many calls. */
+const SCRIPT = [
+  { server: 'up', calls: 5 },
+  { server: 'hanging', calls: 28, note: 'the server stops answering, and no call has a timeout' },
+  { server: 'up', calls: 8, note: 'the server answers again' },
+  { server: 'down', calls: 17, note: 'the server starts to answer 503' },
+  { server: 'up', calls: 10, note: 'the server is mended' },
+];
 
-let isDown = false;
-let requestsWhileDown = 0;
+let health = 'up';
+const held = [];
 const server = createServer((_request, response) => {
-  if (isDown) requestsWhileDown++;
-  response.writeHead(isDown ? 503 : 200).end();
+  if (health === 'hanging') held.push(response);
+  else response.writeHead(health === 'down' ? 503 : 200).end();
 });
 await once(server.listen(0, '127.0.0.1'), 'listening');
 const origin = `http://127.0.0.1:${server.address().port}`;
 
-// With no retries, a call is one request.
-const client = new ResilientFetchClient({ retry: 0, circuit: { threshold, breakDuration } });
-const timeline = new Timeline(CALLS, CALLS_A_SECOND);
+// The circuit has no options. With no retries, a call is one request.
+const client = new ResilientFetchClient({ retry: 0 });
+const circuit = client.registry.circuit(origin);
+const allCalls = SCRIPT.reduce((total, { calls }) => total + calls, 0);
+const timeline = new Timeline(allCalls, CALLS_A_SECOND);
 
 let isProbe = false;
+let isOpen = false;
 client.registry.on('halfOpened', () => (isProbe = true));
-client.registry.on('opened', () => {
-  const cause = isProbe ? 'the probe fails' : `${threshold} calls in a row have failed`;
-  timeline.note('open', `${cause}: calls are refused for ${breakDuration} ms`);
+client.registry.on('opened', ({ reason }) => {
+  if (!isOpen) timeline.note('open', `calls are refused (reason: ${reason})`);
+  isOpen = true;
 });
-client.registry.on('closed', () => timeline.note('closed', 'the probe succeeds: traffic resumes'));
+client.registry.on('closed', () => {
+  timeline.note('closed', 'a call succeeds: traffic resumes');
+  isOpen = false;
+});
+
+/** Makes one call, and draws what has come of it when the next is due. */
+async function call() {
+  let result = 'hung';
+  isProbe = false;
+  client.fetch(origin).then(
+    () => (result = 'served'),
+    (error) => (result = error instanceof BrokenCircuitError ? 'refused' : 'failed'),
+  );
+  await sleep(1000 / CALLS_A_SECOND);
+  const state = isProbe ? 'half-open' : circuit.state;
+  timeline.add({ server: health, result: isProbe ? 'probe' : result, state });
+  return result;
+}
 
 console.log(`
   ${CALLS_A_SECOND} calls a second to a real server at ${origin},
-  behind a circuit with { threshold: ${threshold}, breakDuration: ${breakDuration} }
+  behind a circuit with no options
 `);
 
-for (let call = 0; call < CALLS; call++) {
-  const tick = sleep(1000 / CALLS_A_SECOND);
-  isDown = call >= OUTAGE.from && call < OUTAGE.until;
-  if (call === OUTAGE.from) timeline.note('down', 'the server starts to answer 503');
-  if (call === OUTAGE.until) timeline.note('up', 'the server is mended');
-
-  isProbe = false;
-  const before = client.registry.get(origin)?.state ?? 'closed';
-  const result = await client.fetch(origin).then(
-    () => 'served',
-    (error) => (error instanceof BrokenCircuitError ? 'refused' : 'failed'),
-  );
-  timeline.add({ server: isDown ? 'down' : 'up', result, state: isProbe ? 'half-open' : before });
-  await tick;
+const incidents = [];
+for (const { server: next, calls, note } of SCRIPT) {
+  health = next;
+  if (note) timeline.note(health, note);
+  for (const response of held.splice(0)) response.end();
+  let spared = 0;
+  for (let made = 0; made < calls; made++) if ((await call()) === 'refused') spared++;
+  if (health !== 'up') incidents.push({ health, calls, spared });
 }
 server.close();
 
-const callsWhileDown = OUTAGE.until - OUTAGE.from;
-const spared = callsWhileDown - requestsWhileDown;
 timeline.end(
-  `The dead server was spared ${spared} of ${callsWhileDown} requests: it saw only ${requestsWhileDown}.`,
+  ...incidents.map(
+    (it) => `While ${it.health}, the server was spared ${it.spared} of ${it.calls} requests.`,
+  ),
 );
 
-if (spared <= 0 || client.registry.get(origin).state !== 'closed') {
-  console.error('The circuit should have opened during the outage, and closed after it.');
+if (incidents.some(({ spared }) => spared === 0) || circuit.state !== 'closed') {
+  console.error('The circuit should have opened in each incident, and closed at the end.');
   process.exitCode = 1;
 }

@@ -1,14 +1,16 @@
 const { stdout } = process;
 
-const [BOLD, DIM, RED, GREEN, YELLOW, CYAN] = [1, 2, 31, 32, 33, 36];
+const [BOLD, DIM, RED, GREEN, YELLOW, MAGENTA, CYAN] = [1, 2, 31, 32, 33, 35, 36];
 const MARGIN = 11;
 
 /** The character and the colour of everything that is drawn. The characters alone tell them apart. */
 const LOOKS = {
   up: ['─', GREEN],
   down: ['━', RED],
+  hanging: ['┅', MAGENTA],
   served: ['●', GREEN],
   failed: ['×', RED],
+  hung: ['○', MAGENTA],
   refused: ['·', YELLOW],
   probe: ['◆', CYAN],
   closed: ['─', GREEN],
@@ -46,11 +48,11 @@ export class Timeline {
 
   constructor(width, callsASecond) {
     this.#callsASecond = callsASecond;
-    for (let second = 0; second * callsASecond <= width; second++) {
+    for (let second = 0; second * callsASecond < width; second += 4) {
       this.#axis = `${this.#axis.padEnd(second * callsASecond)}${second}s`;
     }
     // Lines that wrap cannot be drawn over.
-    this.#isLive = stdout.isTTY && stdout.columns > MARGIN + this.#axis.length;
+    this.#isLive = stdout.isTTY && stdout.columns > MARGIN + width;
   }
 
   add(call) {
@@ -61,18 +63,18 @@ export class Timeline {
   /** Explains a change of the server's or the circuit's state, at the current call. */
   note(state, text) {
     const time = `${(this.#calls.length / this.#callsASecond).toFixed(1)}s`;
-    this.#notes.push(row(time, `${paint(LOOKS[state][1], state.padEnd(8))}${text}`));
+    this.#notes.push(row(time, `${paint(LOOKS[state][1], state.padEnd(9))}${text}`));
   }
 
-  end(summary) {
+  end(...summary) {
     this.#draw();
-    console.log(`\n  ${paint(BOLD, summary)}\n`);
+    console.log(`\n${summary.map((line) => `  ${paint(BOLD, line)}\n`).join('')}`);
   }
 
   #draw() {
     const calls = this.#calls;
-    const kinds = calls.map(({ result, state }) => (state === 'half-open' ? 'probe' : result));
-    const legend = ['served', 'failed', 'refused', 'probe'].map(
+    const kinds = calls.map(({ result }) => result);
+    const legend = ['served', 'failed', 'hung', 'refused', 'probe'].map(
       (kind) => `${mark(kind)} ${kind} ${kinds.filter((other) => other === kind).length}`,
     );
     const lines = [
@@ -81,7 +83,11 @@ export class Timeline {
       row('calls', kinds.map(mark).join('')),
       row('circuit', band(calls.map(({ state }) => state))),
       '',
-      row('', [...legend, `${mark('half-open')} half-open`].join('   ')),
+      row('', legend.join('   ')),
+      row(
+        '',
+        ['closed', 'open', 'half-open'].map((state) => `${mark(state)} ${state}`).join('   '),
+      ),
       '',
       ...this.#notes,
     ];
