@@ -13,12 +13,12 @@ describe.each(['import', 'require'])('with both builds loaded, %s first', (order
   const seen = async (scenario: string) =>
     JSON.parse(await consumer.node('both-builds.mjs', order, scenario));
 
-  it('defaultRegistry is one object, kept under the major version', async () => {
+  it('defaultRegistry is one object, kept under the exact version', async () => {
     expect(await seen('identity')).toEqual({
       twoBuilds: true,
       oneRegistry: true,
       underFetch: true,
-      keys: [`ofetch-breaker.defaultRegistry.v${version.split('.')[0]}`],
+      keys: [`ofetch-breaker.defaultRegistry@${version}`],
     });
   });
 

@@ -43,8 +43,8 @@ describe('an app on Nest 12', () => {
       ownFilter: ['/stock 418'],
       log: [
         'Circuit "inventory" opened for 5 s: HTTP 500',
-        expect.stringMatching(/^"GET \/stock" failed upstream: FetchError: [^?]+$/),
-        'Circuit "Rates.quote" opened for 5 s: Error: down',
+        '"GET /stock" failed upstream: FetchError HTTP 500',
+        'Circuit "Rates.quote" opened for 5 s: Error',
         'Circuit "inventory" closed after 5 s, 3 refused',
         'Circuit "inventory" isolated by hand',
       ],

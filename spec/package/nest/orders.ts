@@ -75,7 +75,7 @@ async function listen() {
   await once(upstream.listen(0, '127.0.0.1'), 'listening');
   return {
     baseURL: `http://127.0.0.1:${(upstream.address() as AddressInfo).port}`,
-    circuit: { name: 'inventory', threshold: 1, clock },
+    circuit: { name: 'inventory', threshold: 1, breakDuration: 5000, clock },
   };
 }
 
