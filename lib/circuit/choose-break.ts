@@ -1,4 +1,4 @@
-import type { Break } from '../policy/breaks';
+import { fixedBreak, type Break } from '../policy/breaks';
 import type { Health } from '../policy/health';
 import { MAX_DURATION } from '../support/rules';
 import type { CircuitEvents } from './circuit-events';
@@ -24,6 +24,6 @@ export function chooseBreak(
       context,
     });
   return typeof generated === 'number' && !Number.isNaN(generated)
-    ? { duration: Math.min(Math.max(generated, 0), MAX_DURATION), spread: 0 }
+    ? fixedBreak(Math.min(Math.max(generated, 0), MAX_DURATION))
     : settings.policy.nextBreak(health, now);
 }

@@ -1,4 +1,5 @@
 import type { CircuitState } from '../options/attachments';
+import { fixedBreak } from '../policy/breaks';
 import type { HealthRecord } from '../policy/health';
 import type { OpenReason } from '../policy/policy';
 import type { Phase } from './phase';
@@ -47,5 +48,5 @@ export function storedPhase(record: CircuitRecord, savedAt: number): Phase {
   if (state === 'isolated') return { state, reason: 'manual', byControl: false };
   // A probe in flight did not travel with the snapshot, so another is due.
   const until = savedAt + (state === 'open' ? retryAfter : 0);
-  return { state: 'open', reason, failedProbes, until, spread: 0 };
+  return { state: 'open', reason, failedProbes, until, break: fixedBreak(retryAfter) };
 }

@@ -14,7 +14,7 @@ import type { CircuitOptions, LayerOptions } from '../options/circuit-options';
 import type { CircuitDefaults } from '../options/defaults';
 import { Settings } from '../options/settings';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
-import { scatter, type Break } from '../policy/breaks';
+import { fixedBreak, type Break } from '../policy/breaks';
 import { Health, type HealthView } from '../policy/health';
 import type { OpenReason } from '../policy/policy';
 import { monotonicClock, type Clock } from '../support/clock';
@@ -359,9 +359,8 @@ export class OriginCircuit implements Gate, PermitIssuer {
     const phase = this.#phase;
     let wait = this.retryAfter(settings, now);
     if (phase.state === 'open') {
-      const shouldYield = settings.policy.shouldYieldProbe(this.#health, kind);
-      const spread = phase.spread * (shouldYield ? 1 : scatter(this.#totals.refused));
-      if (wait > 0 || shouldYield) wait = wholeMs(phase.until + spread - now);
+      const left = wholeMs(phase.until - now) || Math.min(0, phase.until - now);
+      wait = wholeMs(settings.policy.waitInBreak(this.#health, phase.break, left, kind, this.#totals.refused));
     }
     if (wait > 0 || phase.state === 'closed') return wait;
     for (const observer of this.#host.observers) wait ||= observer.delayProbe?.(this) ?? 0;
@@ -533,7 +532,7 @@ export class OriginCircuit implements Gate, PermitIssuer {
     // Others may have seen a hang, which a cancelled probe must not be taken to have ended.
     if (cause === 'fleet') this.#health.unheard();
     const reason = cause === 'fleet' ? cause : 'manual';
-    this.#beginBreak(trigger, { duration, spread: 0 }, { reason, failedProbes });
+    this.#beginBreak(trigger, fixedBreak(duration), { reason, failedProbes });
   }
 
   /** @internal Moves the end of a break that is running to `ms` from now, without a word to anyone. */
@@ -582,7 +581,7 @@ export class OriginCircuit implements Gate, PermitIssuer {
       const waitUntil = now + policy.waitForProbe(health, now);
       this.#phase = { state: 'half-open', reason, failedProbes, hung, successes: 0, waitUntil };
     }
-    const duration = Math.min(settings.get('probeTimeout'), policy.patience(health, terms));
+    const duration = Math.min(settings.get('probeTimeout'), policy.probePatience(health, terms, now));
     const lease = (this.#lease = new ProbeLease(this, terms, duration));
     health.turnedAway(0, now);
     if (before.state === 'open') {
@@ -613,7 +612,7 @@ export class OriginCircuit implements Gate, PermitIssuer {
     const asked = Math.min(askedBreak, trigger.settings.get('maxRetryAfter'));
     // The generator is the user's, and may have moved the circuit itself.
     if (phase !== this.#phase) return;
-    this.#beginBreak(trigger, asked > chosen.duration ? { duration: asked, spread: 0 } : chosen, {
+    this.#beginBreak(trigger, asked > chosen.duration ? fixedBreak(asked) : chosen, {
       reason: isRelapse ? 'relapse' : found,
       failedProbes,
       hung: found === 'hang' ? phase : undefined,
@@ -622,12 +621,12 @@ export class OriginCircuit implements Gate, PermitIssuer {
 
   #beginBreak(
     trigger: Trigger,
-    { duration, spread }: Break,
+    chosen: Break,
     why: Pick<Open, 'reason' | 'failedProbes' | 'hung'>,
   ): void {
     const now = this.now();
     this.#health.opened(now);
-    this.#stop({ state: 'open', ...why, until: now + duration, spread }, trigger, duration);
+    this.#stop({ state: 'open', ...why, until: now + chosen.duration, break: chosen }, trigger, chosen.duration);
   }
 
   #stop(phase: Extract<Phase, { reason: unknown }>, trigger: Trigger, breakDuration: number): void {

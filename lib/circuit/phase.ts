@@ -1,3 +1,4 @@
+import type { Break } from '../policy/breaks';
 import type { OpenReason } from '../policy/policy';
 
 /**
@@ -22,8 +23,7 @@ export interface Open extends Stopped {
   readonly state: 'open';
   /** When the break ends. */
   readonly until: number;
-  /** How long after that callers may be told to come back. */
-  readonly spread: number;
+  readonly break: Break;
 }
 
 export interface HalfOpen extends Stopped {

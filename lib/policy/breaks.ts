@@ -4,6 +4,8 @@ import type { Health } from './health';
 export interface Break {
   readonly duration: number;
   readonly spread: number;
+  /** For how long after its end the probe may be kept for another kind of call than the failing one. */
+  readonly yieldFor: number;
 }
 
 export const MIN_BREAK = 1000;
@@ -12,6 +14,10 @@ const MAX_BREAK = 15_000;
 const MAX_SPREAD = 1000;
 /** How long a new outage is expected to go on, in seconds. An older one is expected to last longer. */
 const NEW_OUTAGE = 4;
+
+export function fixedBreak(duration: number): Break {
+  return { duration, spread: 0, yieldFor: 0 };
+}
 
 /**
  * Short breaks waste probes, and long ones refuse calls after the recovery. The sum of the two is least
@@ -22,7 +28,7 @@ export function selfTuningBreak({ outage, arrivals }: Health, now: number): Brea
   const most = age > 0 ? MAX_BREAK : MAX_FIRST_BREAK;
   const best = 1000 * Math.sqrt((age / 1000 + NEW_OUTAGE) / arrivals.perSecond(now));
   const duration = Math.round(Math.min(Math.max(best, MIN_BREAK), most));
-  return { duration, spread: Math.min(MAX_SPREAD, most - duration) };
+  return { duration, spread: Math.min(MAX_SPREAD, most - duration), yieldFor: duration };
 }
 
 /**

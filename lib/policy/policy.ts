@@ -1,4 +1,4 @@
-import { MAX_FIRST_BREAK, MIN_BREAK, selfTuningBreak, type Break } from './breaks';
+import { fixedBreak, scatter, MAX_FIRST_BREAK, MIN_BREAK, selfTuningBreak, type Break } from './breaks';
 import { MIN_FAILURES } from './evidence';
 import type { Health } from './health';
 import type { SentCall } from './sent-call';
@@ -81,12 +81,17 @@ export class Policy {
   nextBreak(health: Health, now: number): Break {
     return this.tunesBreaks
       ? selfTuningBreak(health, now)
-      : { duration: this.#fixedBreak, spread: 0 };
+      : fixedBreak(this.#fixedBreak);
   }
 
-  /** Whether a call of this kind should leave the probe to another: its own may be all that is broken. */
-  shouldYieldProbe({ outage, kinds }: Health, kind: number): boolean {
-    return kind !== 0 && kind === kinds?.lastFailed && outage?.hasOtherKinds === true;
+  /**
+   * The milliseconds that the `nth` refused call is told to wait, `left` before the end of a break: 0 if
+   * it may be the probe. The kind that failed leaves that to others, since it may be all that is broken.
+   */
+  waitInBreak({ outage, kinds }: Health, { spread, yieldFor }: Break, left: number, kind: number, nth: number): number {
+    const shouldYield = kind === kinds?.lastFailed && outage?.hasOtherKinds;
+    const wait = shouldYield ? left + yieldFor : left;
+    return wait > 0 ? wait + spread * scatter(nth) : 0;
   }
 
   /** For how long the calls that come with a probe wait for its verdict: after a lull, they all would. */
