@@ -360,7 +360,9 @@ export class OriginCircuit implements Gate, PermitIssuer {
     let wait = this.retryAfter(settings, now);
     if (phase.state === 'open') {
       const left = wholeMs(phase.until - now) || Math.min(0, phase.until - now);
-      wait = wholeMs(settings.policy.waitInBreak(this.#health, phase.break, left, kind, this.#totals.refused));
+      wait = wholeMs(
+        settings.policy.waitInBreak(this.#health, phase.break, left, kind, this.#totals.refused),
+      );
     }
     if (wait > 0 || phase.state === 'closed') return wait;
     for (const observer of this.#host.observers) wait ||= observer.delayProbe?.(this) ?? 0;
@@ -494,6 +496,8 @@ export class OriginCircuit implements Gate, PermitIssuer {
     const phase = this.#phase;
     if (phase.state === 'half-open' && permit.phase === phase) this.#passProbe(phase, trigger);
     else if ('hung' in phase && phase.hung === permit.phase && ending !== 'cancellation') {
+      const ms = this.now() - (permit.startedAt ?? Infinity);
+      if (!permit.settings.policy.disprovesHang(this.#health, ms)) return;
       this.#health.clear(true);
       this.#resume(trigger);
     }
@@ -581,7 +585,10 @@ export class OriginCircuit implements Gate, PermitIssuer {
       const waitUntil = now + policy.waitForProbe(health, now);
       this.#phase = { state: 'half-open', reason, failedProbes, hung, successes: 0, waitUntil };
     }
-    const duration = Math.min(settings.get('probeTimeout'), policy.probePatience(health, terms, now));
+    const duration = Math.min(
+      settings.get('probeTimeout'),
+      policy.probePatience(health, terms, now),
+    );
     const lease = (this.#lease = new ProbeLease(this, terms, duration));
     health.turnedAway(0, now);
     if (before.state === 'open') {
@@ -626,7 +633,11 @@ export class OriginCircuit implements Gate, PermitIssuer {
   ): void {
     const now = this.now();
     this.#health.opened(now);
-    this.#stop({ state: 'open', ...why, until: now + chosen.duration, break: chosen }, trigger, chosen.duration);
+    this.#stop(
+      { state: 'open', ...why, until: now + chosen.duration, break: chosen },
+      trigger,
+      chosen.duration,
+    );
   }
 
   #stop(phase: Extract<Phase, { reason: unknown }>, trigger: Trigger, breakDuration: number): void {

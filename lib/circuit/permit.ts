@@ -64,6 +64,7 @@ export class Permit implements CallPermit, JudgedCall, SentCall {
   #startedAt: number | undefined;
   /** The milliseconds that the latest attempt waited for its answer. */
   #waited: number | undefined;
+  #isHeard = false;
   #watch: Link | undefined;
 
   /** @internal */
@@ -129,6 +130,7 @@ export class Permit implements CallPermit, JudgedCall, SentCall {
   start(now: number | undefined): void {
     const { slowAfter, seesHangs } = this.settings.policy;
     this.#stage = 'sent';
+    this.#isHeard = false;
     this.#admittedAt ??= now;
     this.#startedAt = now;
     if (slowAfter !== undefined && now !== undefined && this.#isWatched) {
@@ -143,7 +145,7 @@ export class Permit implements CallPermit, JudgedCall, SentCall {
     if (now !== undefined) this.circuit.countSlowCalls(now);
     if (this.#stage !== 'sent') return;
     this.#stopWaiting(now);
-    if (outcome.type === 'result' && this.#isCurrent) this.#health.heard();
+    if (outcome.type === 'result' && this.#isCurrent) this.#hear();
     this.circuit.onAnswered();
   }
 
@@ -209,6 +211,11 @@ export class Permit implements CallPermit, JudgedCall, SentCall {
     return this.#phase === this.circuit.phase;
   }
 
+  #hear(): void {
+    if (!this.#isHeard) this.#health.heard(this);
+    this.#isHeard = true;
+  }
+
   #stopWaiting(now: number | undefined): void {
     this.#stage = 'answered';
     this.#watch?.unlink();
@@ -254,7 +261,7 @@ export class Permit implements CallPermit, JudgedCall, SentCall {
     const health = this.#health;
     const { evidence } = health;
     if (wasStreaming) evidence.streamEnded();
-    else if (ending === 'answer' || ending === 'trouble') health.heard();
+    else if (ending === 'answer' || ending === 'trouble') this.#hear();
     else if (ending === 'timeout' && verdict === 'failure') health.unheard();
     else if (ending !== 'timeout' && ending !== 'cancellation') health.withdraw(this);
 

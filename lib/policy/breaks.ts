@@ -13,7 +13,7 @@ export const MAX_FIRST_BREAK = 5000;
 const MAX_BREAK = 15_000;
 const MAX_SPREAD = 1000;
 /** How long a new outage is expected to go on, in seconds. An older one is expected to last longer. */
-const NEW_OUTAGE = 4;
+const NEW_OUTAGE = 8;
 
 export function fixedBreak(duration: number): Break {
   return { duration, spread: 0, yieldFor: 0 };
@@ -24,8 +24,8 @@ export function fixedBreak(duration: number): Break {
  * at the square root of the time that the outage has left over the rate of calls.
  */
 export function selfTuningBreak({ outage, arrivals }: Health, now: number): Break {
-  const age = Math.max(0, now - (outage?.since ?? now));
-  const most = age > 0 ? MAX_BREAK : MAX_FIRST_BREAK;
+  const age = outage?.downFor(now) ?? 0;
+  const most = outage ? MAX_BREAK : MAX_FIRST_BREAK;
   const best = 1000 * Math.sqrt((age / 1000 + NEW_OUTAGE) / arrivals.perSecond(now));
   const duration = Math.round(Math.min(Math.max(best, MIN_BREAK), most));
   return { duration, spread: Math.min(MAX_SPREAD, most - duration), yieldFor: duration };

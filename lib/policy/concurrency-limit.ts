@@ -1,11 +1,17 @@
-/** The limit goes after this long without a refusal. */
-const CALM = 5000;
+/** The limit goes when nobody has been refused for this many calls, within these bounds of time. */
+const CALM_CALLS = 30;
+const MIN_CALM = 5000;
+const MAX_CALM = 30_000;
+/** Past this, a limit that is not being used stops growing. */
+const MAX_LIMIT = 100_000;
 
 /**
- * Finds how many calls at once an overloaded dependency can take, as TCP finds a link's capacity: it
- * rises while answers are prompt, and falls when they are slow or fail.
+ * Finds how many calls at once a dependency can take, as TCP finds a link's capacity: it rises while
+ * answers are prompt, and falls when they are slow or fail.
  */
 export class ConcurrencyLimit {
+  /** After timeouts, too many calls build a queue that takes long to drain. Errors cost no such time. */
+  readonly #isCautious: boolean;
   #limit: number;
   #refusedAt: number;
   #endedAt: number;
@@ -13,7 +19,8 @@ export class ConcurrencyLimit {
   /** How many times its usual latency the dependency takes with nothing of ours queued. */
   #slowdown = 1;
 
-  constructor(now: number, limit = 1) {
+  constructor(now: number, isCautious: boolean, limit = 1) {
+    this.#isCautious = isCautious;
     this.#limit = limit;
     this.#refusedAt = this.#endedAt = now;
   }
@@ -24,8 +31,9 @@ export class ConcurrencyLimit {
   }
 
   /** It is over once nobody runs into it, or once its calls stop ending and it can learn nothing. */
-  isOver(now: number, patience: number): boolean {
-    return now - this.#refusedAt > CALM || now - this.#endedAt > 2 * patience;
+  isOver(now: number, callsPerSecond: number, patience: number): boolean {
+    const calm = Math.min(Math.max((1000 * CALM_CALLS) / callsPerSecond, MIN_CALM), MAX_CALM);
+    return now - this.#refusedAt > calm || now - this.#endedAt > Math.max(calm, 2 * patience);
   }
 
   refused(now: number): void {
@@ -36,14 +44,15 @@ export class ConcurrencyLimit {
   succeeded(ms: number, usual: number, others: number, now: number): void {
     this.#endedAt = now;
     // Slowness that a single call meets is no queue: the dependency has become slower.
-    if (this.#limit < 2) this.#slowdown += (Math.max(ms / (usual + 1), 1) - this.#slowdown) / 4;
-    if (ms > 2 * usual * this.#slowdown + 100) this.#lower(this.#limit - 0.5);
-    else if (2 * (others + 1) >= this.#limit) this.#limit++;
+    if (this.#limit < 2) this.#slowdown += (Math.max(ms / (usual + 1), 1) - this.#slowdown) / 6;
+    if (ms > 2 * usual * this.#slowdown + 100) this.#set(this.#limit - 0.5);
+    else if (!this.#isCautious) this.#set(this.#limit * 3);
+    else if (others + 1 >= 0.75 * this.calls) this.#set(this.#limit + 0.5);
   }
 
   failed(now: number): void {
     this.#endedAt = now;
-    this.#lower(this.#limit - 1.5);
+    this.#set(this.#isCautious ? this.#limit - 0.5 : this.#limit / 2);
   }
 
   /** Calls that were in flight together time out together, and that is one piece of news. */
@@ -51,10 +60,10 @@ export class ConcurrencyLimit {
     this.#endedAt = now;
     if (startedAt < this.#cutAt) return;
     this.#cutAt = now;
-    this.#lower(this.#limit * 0.7);
+    this.#set(this.#limit * 0.7);
   }
 
-  #lower(limit: number): void {
-    this.#limit = Math.max(limit, 1);
+  #set(limit: number): void {
+    this.#limit = Math.min(Math.max(limit, 1), MAX_LIMIT);
   }
 }

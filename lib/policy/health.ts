@@ -2,10 +2,10 @@ import { Arrivals, type ArrivalsRecord } from './arrivals';
 import { CallKinds } from './call-kinds';
 import { ConcurrencyLimit } from './concurrency-limit';
 import { Evidence, type EvidenceRecord } from './evidence';
-import { FIRST_PATIENCE, Latency, type LatencyRecord } from './latency';
+import { FIRST_PATIENCE, Latency, MIN_PATIENCE, type LatencyRecord } from './latency';
 import { Outage, type OutageRecord } from './outage';
 import type { WindowShape } from './sampling-window';
-import type { SentCall, TimedCall } from './sent-call';
+import type { SentCall } from './sent-call';
 import { HANG_CALLS, Silence } from './silence';
 
 /** Past this many recent calls, a healthy circuit times one in `SAMPLE`: it learns as much from those. */
@@ -57,7 +57,9 @@ export class Health {
     health.arrivals.restore(learnt.arrivals, savedAt);
     health.#isUnresponsive = learnt.unresponsive;
     health.#outage = learnt.outage && Outage.restore(learnt.outage, savedAt);
-    if (limit && learnt.outage) health.#limit = new ConcurrencyLimit(savedAt, limit);
+    if (limit && learnt.outage) {
+      health.#limit = new ConcurrencyLimit(savedAt, learnt.outage.timedOut, limit);
+    }
     return health;
   }
 
@@ -90,7 +92,9 @@ export class Health {
 
   /** The calls that may be in flight, while there is a limit. */
   limitAt(now: number): number | undefined {
-    return this.#limit?.isOver(now, this.#latency.patience) ? undefined : this.#limit?.calls;
+    return this.#limit?.isOver(now, this.arrivals.perSecond(now), this.#latency.patience)
+      ? undefined
+      : this.#limit?.calls;
   }
 
   isOnProbation(now: number): boolean {
@@ -115,11 +119,10 @@ export class Health {
   }
 
   /** A call has gone out. `listened` if its silence should count. */
-  sent({ kind, startedAt }: SentCall, listened: boolean): void {
+  sent(call: SentCall, listened: boolean): void {
     this.#inFlight++;
-    if (!listened || startedAt === undefined) return;
-    if (this.#silence) this.#silence.add({ kind, startedAt });
-    else this.#silence = new Silence({ kind, startedAt });
+    if (listened && call.startedAt !== undefined) this.#silence ??= new Silence();
+    if (listened) this.#silence?.add(call);
   }
 
   /** A call is no longer waited for. */
@@ -128,8 +131,8 @@ export class Health {
   }
 
   /** The dependency has said something, good or bad. */
-  heard(): void {
-    this.#silence = undefined;
+  heard(call: SentCall): void {
+    if (this.#silence?.isEndedBy(call)) this.#silence = undefined;
     this.#isUnresponsive = false;
   }
 
@@ -139,23 +142,25 @@ export class Health {
   }
 
   /** The call was given up too soon for its silence to mean anything. */
-  withdraw({ startedAt }: SentCall): void {
-    this.#silence?.withdraw(startedAt);
+  withdraw(call: SentCall): void {
+    this.#silence?.withdraw(call);
   }
 
   /** Says whether the calls since the latest answer show a hang, and if so starts listening afresh. */
   noticeHang(now: number): boolean {
     const silence = this.#silence;
-    if (!silence || silence.calls.length < Math.min(HANG_CALLS, this.#limit?.calls ?? Infinity)) {
-      return false;
-    }
-    if (!silence.hasOutlasted(this.#patienceWith(silence.calls), now)) return false;
+    if (!silence || silence.waitOf(1, now) < MIN_PATIENCE / 2) return false;
+    if (!silence.hasOutlasted(this.#patienceWith(silence.kinds), now)) return false;
+    // The last of the calls must have had its chance too, or two slow calls and a burst would be a hang.
+    const enough = Math.min(HANG_CALLS, this.#limit?.calls ?? Infinity);
+    if (silence.waitOf(enough, now) < 2 * this.#latency.usual + 100) return false;
     this.#silence = undefined;
     return true;
   }
 
   /** A call was answered well after `ms`, if its length means anything. */
   learn(kind: number, sentAt: number, ms: number | undefined, now: number): void {
+    this.#outage?.succeeded();
     this.#limit?.succeeded(ms ?? 0, this.latencyOf(kind).usual, this.#inFlight, now);
     if (ms === undefined) return;
     const well = !this.#outage && !this.#isUnresponsive;
@@ -179,7 +184,7 @@ export class Health {
   /** Calls are being stopped. That begins an outage, or goes on with one. */
   opened(now: number): void {
     this.age(now);
-    (this.#outage ??= new Outage(now)).opened(now);
+    (this.#outage ??= new Outage(now)).opened(now, this.#isUnresponsive);
     this.#limit = this.#silence = undefined;
     this.#inFlight = 0;
   }
@@ -191,15 +196,15 @@ export class Health {
     this.#outage = outage;
     outage?.closed(now, failedProbes);
     this.#evidence.beginProbation();
-    if (mayLimit && outage?.relapses) this.#limit = new ConcurrencyLimit(now);
+    if (mayLimit && outage?.callsForLimit) this.#limit = new ConcurrencyLimit(now, outage.timedOut);
   }
 
   /** Forgets the trouble, and keeps what is known of the dependency's ways. */
   clear(isNewPhase: boolean, keepEvidence = false): void {
     if (!keepEvidence) this.#evidence = new Evidence(this.#evidence.window);
     if (isNewPhase) this.#inFlight = 0;
-    this.#outage = this.#limit = undefined;
-    this.heard();
+    this.#outage = this.#limit = this.#silence = undefined;
+    this.#isUnresponsive = false;
   }
 
   save(now: number): HealthRecord {
@@ -216,10 +221,10 @@ export class Health {
   }
 
   /** The middle one of the calls' own. A kind that has never answered may be slow by nature. */
-  #patienceWith(calls: readonly TimedCall[]): number {
+  #patienceWith(waiting: number[]): number {
     const kinds = this.#kinds;
-    const areTooMany = kinds?.isFull && new Set(calls.map(({ kind }) => kind)).size > 2;
-    const each = calls.map(({ kind }) =>
+    const areTooMany = kinds?.isFull && new Set(waiting).size > 2;
+    const each = waiting.map((kind) =>
       kind && !areTooMany && !kinds?.latencyOf(kind)
         ? FIRST_PATIENCE
         : this.latencyOf(kind).patience,

@@ -3,40 +3,57 @@ const PROBATION = 10_000;
 /** The bounds of the time that a circuit stays closed once breaks have stopped helping. */
 const MIN_TOLERANCE = 2000;
 const MAX_TOLERANCE = 60_000;
+/** The successes after a close which show that the dependency was really back, if only for a while. */
+const GOOD_SPELL = 3;
 
 /** An outage, stored. `closedFor` is absent while calls are stopped. */
 export interface OutageRecord {
   age: number;
+  downFor: number;
   relapses: number;
   needlessBreaks: number;
+  timedOut: boolean;
   closedFor?: number;
 }
 
 /** One spell of trouble: from an opening, through any relapses, to the end of the last probation. */
 export class Outage {
   readonly since: number;
+  #downSince: number;
+  #closedAt: number | undefined;
+  #calledAt: number;
   #relapses = 0;
   /** Breaks in a row after which the first probe passed. */
   #needlessBreaks = 0;
-  #closedAt: number | undefined;
-  #calledAt: number;
+  /** Successes since the latest close. */
+  #successes = 0;
+  /** Whether the latest relapse came after a good spell. */
+  #wasBack = false;
   #otherKindsRefused = 0;
+  #timedOut = false;
 
   constructor(since: number) {
-    this.since = this.#calledAt = since;
+    this.since = this.#downSince = this.#calledAt = since;
   }
 
   static restore(record: OutageRecord, savedAt: number): Outage {
     const outage = new Outage(savedAt - record.age);
+    outage.#downSince = savedAt - record.downFor;
     outage.#calledAt = savedAt;
     outage.#relapses = record.relapses;
     outage.#needlessBreaks = record.needlessBreaks;
+    outage.#timedOut = record.timedOut;
     if (record.closedFor !== undefined) outage.#closedAt = savedAt - record.closedFor;
     return outage;
   }
 
   get relapses(): number {
     return this.#relapses;
+  }
+
+  /** Whether it has shown itself in timeouts or a hang, and not only in errors. */
+  get timedOut(): boolean {
+    return this.#timedOut;
   }
 
   /** When a call last came, while calls are stopped. */
@@ -49,10 +66,27 @@ export class Outage {
     return this.#otherKindsRefused >= 2;
   }
 
-  opened(now: number): void {
-    if (this.#closedAt !== undefined) this.#relapses++;
+  /** A dependency that is either quite up or quite down is not troubled by the number of our calls. */
+  get callsForLimit(): boolean {
+    const isFlapping = this.#wasBack && this.#needlessBreaks === 0;
+    return this.#relapses > 0 && (this.#timedOut || !isFlapping);
+  }
+
+  /** The milliseconds since the dependency last worked for a while. */
+  downFor(now: number): number {
+    return this.#successes >= GOOD_SPELL ? 0 : Math.max(0, now - this.#downSince);
+  }
+
+  opened(now: number, timedOut: boolean): void {
+    if (this.#closedAt !== undefined) {
+      this.#relapses++;
+      this.#wasBack = this.#successes >= GOOD_SPELL;
+      if (this.#wasBack) this.#downSince = now;
+    }
     this.#closedAt = undefined;
     this.#calledAt = now;
+    this.#successes = 0;
+    this.#timedOut ||= timedOut;
   }
 
   called(now: number, isOtherKind: boolean): void {
@@ -65,9 +99,13 @@ export class Outage {
     this.#needlessBreaks = failedProbes === 0 ? this.#needlessBreaks + 1 : 0;
   }
 
+  succeeded(): void {
+    if (this.#closedAt !== undefined) this.#successes++;
+  }
+
   /**
    * A dependency that passes every probe and then relapses is not down: it limits our rate, or some
-   * calls are bad. Breaks only lose its successes, so each such break doubles the time until the next.
+   * calls are bad. Breaks only lose its successes, so each such break puts the next off for longer.
    */
   isTolerated(now: number): boolean {
     return now - (this.#closedAt ?? -Infinity) < this.#tolerance;
@@ -80,14 +118,16 @@ export class Outage {
   save(now: number): OutageRecord {
     return {
       age: Math.max(0, now - this.since),
+      downFor: this.downFor(now),
       relapses: this.#relapses,
       needlessBreaks: this.#needlessBreaks,
+      timedOut: this.#timedOut,
       ...(this.#closedAt !== undefined && { closedFor: Math.max(0, now - this.#closedAt) }),
     };
   }
 
   get #tolerance(): number {
-    const doublings = this.#needlessBreaks - 2;
-    return doublings < 0 ? 0 : Math.min(MIN_TOLERANCE * 4 ** doublings, MAX_TOLERANCE);
+    const repeats = this.#needlessBreaks - 2;
+    return repeats < 0 ? 0 : Math.min(MIN_TOLERANCE * 4 ** repeats, MAX_TOLERANCE);
   }
 }

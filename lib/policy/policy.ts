@@ -1,6 +1,14 @@
-import { fixedBreak, scatter, MAX_FIRST_BREAK, MIN_BREAK, selfTuningBreak, type Break } from './breaks';
+import {
+  fixedBreak,
+  scatter,
+  MAX_FIRST_BREAK,
+  MIN_BREAK,
+  selfTuningBreak,
+  type Break,
+} from './breaks';
 import { MIN_FAILURES } from './evidence';
 import type { Health } from './health';
+import { FIRST_PATIENCE, MIN_PATIENCE } from './latency';
 import type { SentCall } from './sent-call';
 import { ratioRule, selfTuningRule, streakRule, type Run, type TripRule } from './trip-rules';
 
@@ -79,16 +87,20 @@ export class Policy {
   }
 
   nextBreak(health: Health, now: number): Break {
-    return this.tunesBreaks
-      ? selfTuningBreak(health, now)
-      : fixedBreak(this.#fixedBreak);
+    return this.tunesBreaks ? selfTuningBreak(health, now) : fixedBreak(this.#fixedBreak);
   }
 
   /**
    * The milliseconds that the `nth` refused call is told to wait, `left` before the end of a break: 0 if
    * it may be the probe. The kind that failed leaves that to others, since it may be all that is broken.
    */
-  waitInBreak({ outage, kinds }: Health, { spread, yieldFor }: Break, left: number, kind: number, nth: number): number {
+  waitInBreak(
+    { outage, kinds }: Health,
+    { spread, yieldFor }: Break,
+    left: number,
+    kind: number,
+    nth: number,
+  ): number {
     const shouldYield = kind === kinds?.lastFailed && outage?.hasOtherKinds;
     const wait = shouldYield ? left + yieldFor : left;
     return wait > 0 ? wait + spread * scatter(nth) : 0;
@@ -114,6 +126,21 @@ export class Policy {
   /** How long a call may go unanswered before that counts against the dependency. */
   patience(health: Health, { kind }: Pick<SentCall, 'kind'>): number {
     return this.seesHangs ? health.latencyOf(kind).patience : Infinity;
+  }
+
+  /** How long a probe blocks the next. In a hang it will hardly be answered, so it stands for a break. */
+  probePatience(health: Health, call: Pick<SentCall, 'kind'>, now: number): number {
+    const patience = this.patience(health, call);
+    const { usual } = health.latencyOf(call.kind);
+    if (!this.seesHangs || !this.tunesBreaks || !health.isUnresponsive || !usual) return patience;
+    return Math.min(patience, Math.max(1.5 * selfTuningBreak(health, now).duration, 4 * usual));
+  }
+
+  /** Whether a success after `ms` is one of the calls that were taken to hang, and so shows that they did not. */
+  disprovesHang(health: Health, ms: number): boolean {
+    return (
+      2 * ms >= Math.min(Math.max(MIN_PATIENCE, 8 * health.latencyOf(0).usual), FIRST_PATIENCE)
+    );
   }
 
   /** Whether a timeout after `ms` came before the dependency usually answers, and so says nothing. */

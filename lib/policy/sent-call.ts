@@ -5,8 +5,3 @@ export interface SentCall {
   /** When it went out. A busy, healthy circuit times only a sample of its calls. */
   readonly startedAt: number | undefined;
 }
-
-/** A call that was timed. */
-export interface TimedCall extends SentCall {
-  readonly startedAt: number;
-}

@@ -1,31 +1,44 @@
-import type { TimedCall } from './sent-call';
+import type { SentCall } from './sent-call';
 
 /** How many unanswered calls make a hang. */
 export const HANG_CALLS = 5;
+/** An answer makes up for this many calls, so a silence lasts only while two in three get none. */
+const ANSWER_WORTH = 3;
 
-/** The first few calls that have gone out since the dependency last answered. */
+/** A spell in which calls go out, and few or none are answered. */
 export class Silence {
-  readonly #calls: TimedCall[];
+  /** The first few that are still unanswered, oldest first. */
+  readonly #calls: { kind: number; startedAt: number }[] = [];
+  #unanswered = 0;
   #noticedAt: number | undefined;
 
-  constructor(first: TimedCall) {
-    this.#calls = [first];
+  get kinds(): number[] {
+    return this.#calls.map(({ kind }) => kind);
   }
 
-  get calls(): readonly TimedCall[] {
-    return this.#calls;
-  }
-
-  add(call: TimedCall): void {
-    if (this.#calls.length < HANG_CALLS) this.#calls.push(call);
+  add({ kind, startedAt }: SentCall): void {
+    this.#unanswered++;
+    if (startedAt !== undefined && this.#calls.length < HANG_CALLS) {
+      this.#calls.push({ kind, startedAt });
+    }
   }
 
   /** The call was given up too soon to say anything. */
-  withdraw(startedAt: number | undefined): void {
-    const index = this.#calls.findIndex((call) => call.startedAt === startedAt);
-    if (index < 0) return;
-    this.#calls.splice(index, 1);
-    this.#noticedAt = undefined;
+  withdraw(call: SentCall): void {
+    this.#unanswered--;
+    this.#remove(call);
+  }
+
+  /** Says whether an answer ends the silence. One to another kind of call shows that the dependency works. */
+  isEndedBy(call: SentCall): boolean {
+    if ((this.#unanswered -= ANSWER_WORTH) <= 0) return true;
+    this.#remove(call);
+    return call.startedAt !== undefined && !this.#calls.some(({ kind }) => kind === call.kind);
+  }
+
+  /** For how long the `nth` of the calls has waited: 0 if there are not that many. */
+  waitOf(nth: number, now: number): number {
+    return this.#unanswered < nth ? 0 : now - (this.#calls.at(nth - 1)?.startedAt ?? now);
   }
 
   /**
@@ -33,7 +46,12 @@ export class Silence {
    * because after a stall of this process the answers may be in and not yet read.
    */
   hasOutlasted(patience: number, now: number): boolean {
-    if (now - this.#calls[0].startedAt < patience / 2) return false;
-    return now - (this.#noticedAt ??= now) >= patience / 2;
+    return this.waitOf(1, now) >= patience / 2 && now - (this.#noticedAt ??= now) >= patience / 2;
+  }
+
+  #remove({ startedAt }: SentCall): void {
+    const index = this.#calls.findIndex((call) => call.startedAt === startedAt);
+    if (index >= 0) this.#calls.splice(index, 1);
+    if (index === 0) this.#noticedAt = undefined;
   }
 }

@@ -19,7 +19,14 @@ const LEARNT = shape({
   arrivals: shape({ count: COUNT, span: TIME }),
   unresponsive: BOOLEAN,
   outage: optional(
-    shape({ age: TIME, relapses: COUNT, needlessBreaks: COUNT, closedFor: optional(TIME) }),
+    shape({
+      age: TIME,
+      downFor: TIME,
+      timedOut: BOOLEAN,
+      relapses: COUNT,
+      needlessBreaks: COUNT,
+      closedFor: optional(TIME),
+    }),
   ),
 });
 

@@ -29,7 +29,7 @@ export function rig(options?: CircuitOptions) {
 
 /** A circuit that one failure has just opened, by default for 5 seconds. */
 export function openRig(options?: CircuitOptions) {
-  const parts = rig({ threshold: 1, ...options });
+  const parts = rig({ threshold: 1, breakDuration: 5000, ...options });
   fail(parts.circuit);
   return parts;
 }
