@@ -15,6 +15,7 @@ import type { CircuitDefaults } from '../options/defaults';
 import { Settings } from '../options/settings';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
 import { fixedBreak, type Break } from '../policy/breaks';
+import { kindWithTimeout } from '../policy/call-kinds';
 import { Health, type HealthView } from '../policy/health';
 import type { OpenReason } from '../policy/policy';
 import { monotonicClock, type Clock } from '../support/clock';
@@ -329,7 +330,8 @@ export class OriginCircuit implements Gate, PermitIssuer {
     const health = this.#health;
     const isTimed = health.arrive() || this.#needsTime(settings);
     const now = isTimed ? this.now() : undefined;
-    const kind = (isTimed && traits?.kindOf?.(context)) || 0;
+    const kind =
+      isTimed && traits?.kindOf ? kindWithTimeout(traits.kindOf(context), traits.timeout) : 0;
     let wait = 0;
     if (now !== undefined) {
       this.#noticeOverdue(now, settings, context);
@@ -424,7 +426,7 @@ export class OriginCircuit implements Gate, PermitIssuer {
   /** With no timers, this is where time takes effect: on slow calls, a probation and a hang. */
   #noticeOverdue(now: number, settings: Settings, context: CircuitContext): void {
     this.countSlowCalls(now);
-    if (this.#health.age(now)) for (const it of this.#host.observers) it.outageEnded?.(this);
+    this.#age(now);
     if (this.#phase.state !== 'closed' || !this.#health.noticeHang(now)) return;
 
     const error = new TimeoutError('Calls have gone unanswered for far longer than usual');
@@ -435,6 +437,10 @@ export class OriginCircuit implements Gate, PermitIssuer {
     this.#health.unheard();
     this.#lastHandled = describeFailure(outcome, settings, call);
     this.#trip({ cause: 'call', settings, context, outcome }, 'hang');
+  }
+
+  #age(now: number): void {
+    if (this.#health.age(now)) for (const it of this.#host.observers) it.outageEnded?.(this);
   }
 
   // What permits tell the circuit.
@@ -531,6 +537,7 @@ export class OriginCircuit implements Gate, PermitIssuer {
   openFor(cause: Cause, ms?: number, failedProbes = failedProbesOf(this.#phase)): void {
     const [phase, trigger] = [this.#phase, this.#trigger(cause)];
     if (phase.state === 'isolated') return;
+    this.#age(this.now());
     const duration = ms ?? this.nextBreak(trigger, failedProbes).duration;
     if (phase !== this.#phase) return;
     // Others may have seen a hang, which a cancelled probe must not be taken to have ended.
@@ -614,7 +621,8 @@ export class OriginCircuit implements Gate, PermitIssuer {
   #trip(trigger: Trigger, found: OpenReason, askedBreak = 0): void {
     const phase = this.#phase;
     const failedProbes = phase.state === 'half-open' ? phase.failedProbes + 1 : 0;
-    const isRelapse = phase.state === 'closed' && this.#health.isOnProbation(this.now());
+    this.#age(this.now());
+    const isRelapse = phase.state === 'closed' && this.#health.outage !== undefined;
     const chosen = this.nextBreak(trigger, failedProbes);
     const asked = Math.min(askedBreak, trigger.settings.get('maxRetryAfter'));
     // The generator is the user's, and may have moved the circuit itself.

@@ -207,6 +207,11 @@ export class Permit implements CallPermit, JudgedCall, SentCall {
     this.circuit.report(this.context, error);
   }
 
+  /** @internal Hands the call's last word to its circuit. */
+  protected tell(judgement: Judgement, outcome: Outcome | undefined, now: number): void {
+    this.circuit.onEnded(this, judgement, outcome, now);
+  }
+
   get #isCurrent(): boolean {
     return this.#phase === this.circuit.phase;
   }
@@ -247,7 +252,7 @@ export class Permit implements CallPermit, JudgedCall, SentCall {
     const isAnswer = judgement.verdict === 'success' && judgement.ending !== 'cancellation';
     if (isAnswer && !wasStreaming) this.#learn(now);
     if (this.#isCurrent) this.#addEvidence(judgement, wasStreaming, now);
-    this.circuit.onEnded(this, judgement, outcome, now);
+    this.tell(judgement, outcome, now);
   }
 
   /** Latency is worth knowing whichever phase admitted the call. */

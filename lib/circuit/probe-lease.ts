@@ -1,3 +1,5 @@
+import type { Judgement } from '../classify/judgement';
+import type { Outcome } from '../classify/outcome';
 import { Permit, type PermitIssuer, type PermitTerms } from './permit';
 
 /**
@@ -6,6 +8,7 @@ import { Permit, type PermitIssuer, type PermitTerms } from './permit';
  */
 export class ProbeLease extends Permit {
   #expiresAt: number;
+  #isReleased = false;
 
   /** @internal */
   constructor(circuit: PermitIssuer, terms: PermitTerms, duration: number) {
@@ -15,12 +18,19 @@ export class ProbeLease extends Permit {
 
   /** For how many more milliseconds this lease blocks the next probe; 0 when it no longer does. */
   get remaining(): number {
-    const isHeld = this.isProbe && this.phase === this.circuit.phase;
+    const isHeld =
+      !this.#isReleased && this.phase.state === 'half-open' && this.phase === this.circuit.phase;
     return isHeld ? Math.max(0, this.#expiresAt - this.circuit.now()) : 0;
   }
 
   /** @internal The circuit has moved to a clock that is `ms` ahead. */
   shift(ms: number): void {
     this.#expiresAt += ms;
+  }
+
+  /** @internal A probe that decides nothing frees the slot. Any other holds it until the phase changes. */
+  protected override tell(judgement: Judgement, outcome: Outcome | undefined, now: number): void {
+    this.#isReleased = judgement.verdict === 'ignore';
+    super.tell(judgement, outcome, now);
   }
 }

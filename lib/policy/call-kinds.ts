@@ -6,6 +6,11 @@ const MAX_KINDS = 8;
 const BEFORE_FAILURES = 10_000;
 const AMONG_FAILURES = 60_000;
 
+/** Callers of one route whose timeouts are far apart fare differently, and so are different kinds. */
+export function kindWithTimeout(kind: number, timeout = 0): number {
+  return kind ^ (Math.clz32(timeout) >> 1) || 1;
+}
+
 /** One kind of call that has succeeded. */
 class Kind extends Latency {
   readonly id: number;

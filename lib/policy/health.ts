@@ -97,10 +97,6 @@ export class Health {
       : this.#limit?.calls;
   }
 
-  isOnProbation(now: number): boolean {
-    return this.#outage !== undefined && (!this.#outage.isOver(now) || !!this.limitAt(now));
-  }
-
   /** Counts an arrival, and says whether to time it. Not timing one spares it a reading of the clock. */
   arrive(): boolean {
     const count = this.arrivals.add();
@@ -112,7 +108,7 @@ export class Health {
     this.arrivals.age(now);
     if (!this.#outage) return false;
     if (!this.limitAt(now)) this.#limit = undefined;
-    if (this.isOnProbation(now)) return false;
+    if (this.#limit || !this.#outage.isOver(now)) return false;
     this.#outage = undefined;
     this.#evidence.endProbation();
     return true;
@@ -183,7 +179,6 @@ export class Health {
 
   /** Calls are being stopped. That begins an outage, or goes on with one. */
   opened(now: number): void {
-    this.age(now);
     (this.#outage ??= new Outage(now)).opened(now, this.#isUnresponsive);
     this.#limit = this.#silence = undefined;
     this.#inFlight = 0;

@@ -13,6 +13,7 @@ export interface OutageRecord {
   relapses: number;
   needlessBreaks: number;
   timedOut: boolean;
+  wasBack: boolean;
   closedFor?: number;
 }
 
@@ -43,6 +44,7 @@ export class Outage {
     outage.#relapses = record.relapses;
     outage.#needlessBreaks = record.needlessBreaks;
     outage.#timedOut = record.timedOut;
+    outage.#wasBack = record.wasBack;
     if (record.closedFor !== undefined) outage.#closedAt = savedAt - record.closedFor;
     return outage;
   }
@@ -122,12 +124,15 @@ export class Outage {
       relapses: this.#relapses,
       needlessBreaks: this.#needlessBreaks,
       timedOut: this.#timedOut,
+      wasBack: this.#wasBack,
       ...(this.#closedAt !== undefined && { closedFor: Math.max(0, now - this.#closedAt) }),
     };
   }
 
   get #tolerance(): number {
-    const repeats = this.#needlessBreaks - 2;
-    return repeats < 0 ? 0 : Math.min(MIN_TOLERANCE * 4 ** repeats, MAX_TOLERANCE);
+    if (this.#needlessBreaks < 2) return 0;
+    // A probe can pass by luck, but hardly a good spell after it as well.
+    const proofs = this.#needlessBreaks - 2 + (this.#wasBack ? 1 : 0);
+    return Math.min(MIN_TOLERANCE * 4 ** proofs, MAX_TOLERANCE);
   }
 }

@@ -23,6 +23,7 @@ const LEARNT = shape({
       age: TIME,
       downFor: TIME,
       timedOut: BOOLEAN,
+      wasBack: BOOLEAN,
       relapses: COUNT,
       needlessBreaks: COUNT,
       closedFor: optional(TIME),

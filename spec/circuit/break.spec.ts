@@ -20,7 +20,7 @@ describe('retryAfter', () => {
   });
 
   it('gains no millisecond from a clock with fractions', () => {
-    const { circuit, clock } = rig();
+    const { circuit, clock } = rig({ breakDuration: 5000 });
     const breaks = Array.from({ length: 1000 }, () => {
       clock.advance(7.3);
       circuit.open();
@@ -144,7 +144,7 @@ describe('a break that the dependency asks for', () => {
     ['20', 0, 5000],
   ])('of %s s under maxRetryAfter %p lasts %i ms', async (seconds, maxRetryAfter, expected) => {
     const { registry } = registryRig();
-    const call = stubClient(registry, { threshold: 1, maxRetryAfter });
+    const call = stubClient(registry, { threshold: 1, breakDuration: 5000, maxRetryAfter });
     await call(503, { headers: { 'retry-after': seconds } });
     expect(registry.get(ORIGIN)?.snapshot().retryAfter).toBe(expected);
   });

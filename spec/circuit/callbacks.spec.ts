@@ -64,7 +64,11 @@ describe('a callback', () => {
 describe('a callback that calls back into its circuit', () => {
   it('is refused from onOpened', () => {
     const seen: unknown[] = [];
-    const { circuit } = rig({ threshold: 1, onOpened: () => seen.push(refusal(circuit)) });
+    const { circuit } = rig({
+      breakDuration: 5000,
+      threshold: 1,
+      onOpened: () => seen.push(refusal(circuit)),
+    });
     fail(circuit);
     expect(seen).toMatchObject([{ retryAfter: 5000 }]);
   });

@@ -26,8 +26,8 @@ describe('a circuit worked by hand', () => {
     circuit.close();
     const event = { context: { name: 'db' }, manual: true };
     expect(log.mock.calls.flat()).toStrictEqual([
-      { ...event, breakDuration: 300 },
-      { ...event, breakDuration: Infinity },
+      { ...event, breakDuration: 300, reason: 'manual' },
+      { ...event, breakDuration: Infinity, reason: 'manual' },
       event,
     ]);
   });
@@ -105,7 +105,7 @@ describe('a ManualControl', () => {
     rig({ manualControl, onOpened });
     manualControl.isolate();
     expect(onOpened.mock.calls).toEqual([
-      [{ context: { name: 'db' }, breakDuration: Infinity, manual: true }],
+      [{ context: { name: 'db' }, breakDuration: Infinity, manual: true, reason: 'manual' }],
     ]);
   });
 
@@ -189,7 +189,7 @@ describe('a CircuitStateProvider', () => {
     const stateProvider = new CircuitStateProvider();
     const { registry } = openRig({ stateProvider });
     registry.circuit('db', { stateProvider, threshold: 2 });
-    expect([stateProvider.state, stateProvider.lastHandled]).toEqual(['open', 'Error: down']);
+    expect([stateProvider.state, stateProvider.lastHandled]).toEqual(['open', 'Error']);
     registry.delete('db');
     expect([stateProvider.state, stateProvider.lastHandled]).toEqual([undefined, undefined]);
     registry.circuit('db');

@@ -29,7 +29,7 @@ describe('observeOnly', () => {
       state: 'open',
       retryAfter: 4000,
       calls: 1,
-      lastHandled: 'Error: down',
+      lastHandled: 'Error',
       totals: { success: 0, failure: 1, refused: 3 },
     });
   });

@@ -39,13 +39,13 @@ describe('the probe', () => {
   });
 
   it('reopens on failure for a whole break, whatever the trip rules say', () => {
-    const { circuit, clock, transitions } = rig({ threshold: 100 });
+    const { circuit, clock, transitions } = rig({ breakDuration: 5000, threshold: 100 });
     circuit.open(0);
     const probe = circuit.acquire();
     clock.advance(300);
     probe.fail(new Error('still down'));
     expect(refusal(circuit).retryAfter).toBe(5000);
-    expect(circuit.lastHandled).toBe('Error: still down');
+    expect(circuit.lastHandled).toBe('Error');
     expect(transitions).toEqual(['opened', 'halfOpened', 'opened']);
   });
 
@@ -152,7 +152,7 @@ describe('successThreshold', () => {
 
 describe('a call admitted before a transition', () => {
   it('leaves the circuit half-open when it succeeds during the probe', async () => {
-    const { circuit, clock } = rig({ threshold: 1 });
+    const { circuit, clock } = rig({ breakDuration: 5000, threshold: 1 });
     const late = hang(circuit);
     fail(circuit);
     clock.advance(5000);
@@ -173,7 +173,7 @@ describe('a call admitted before a transition', () => {
   });
 
   it('does not move the break: 100 calls that fail together open the circuit once', async () => {
-    const { circuit, clock, transitions } = rig({ threshold: 3 });
+    const { circuit, clock, transitions } = rig({ breakDuration: 5000, threshold: 3 });
     for (const call of Array.from({ length: 100 }, () => hang(circuit))) {
       clock.advance(10);
       await call.fail();

@@ -51,7 +51,10 @@ describe('what is kept alive', () => {
 
   it('lastHandled does not keep the long message that it was cut from', () => {
     const heap = () => (collect(), process.memoryUsage().heapUsed);
-    const circuits = Array.from({ length: 20 }, () => new OriginCircuit());
+    const circuits = Array.from(
+      { length: 20 },
+      () => new OriginCircuit({ describeFailure: (it) => String(it['error']) }),
+    );
     const before = heap();
     for (const circuit of circuits) fail(circuit, 1, 'x'.repeat(1_000_000));
     expect(heap() - before).toBeLessThan(10_000_000);

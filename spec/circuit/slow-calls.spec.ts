@@ -3,7 +3,7 @@ import { dueRig, hang, refusal, rig, succeed } from '../support/circuit-rig';
 import { rejection } from '../support/rejection';
 
 describe('slowCallDuration', () => {
-  it('is off by default', async () => {
+  it('by default counts a call that succeeds as a success, however slow', async () => {
     const { circuit, clock } = rig();
     await circuit.execute(() => clock.advance(86_400_000));
     expect(circuit.snapshot().totals).toMatchObject({ success: 1, failure: 0 });
@@ -34,11 +34,11 @@ describe('slowCallDuration', () => {
     expect(onOpened.mock.calls.flat()).toMatchObject([
       { context: { data: 3 }, outcome: { type: 'error', error: expect.any(TimeoutError) } },
     ]);
-    expect(circuit.lastHandled).toMatch(/^TimeoutError: .*slowCallDuration/);
+    expect(circuit.lastHandled).toBe('TimeoutError');
   });
 
   it("is noticed at acquire(), and at another call's settlement", () => {
-    const { circuit, clock } = rig({ slowCallDuration: 100, threshold: 2 });
+    const { circuit, clock } = rig({ breakDuration: 5000, slowCallDuration: 100, threshold: 2 });
     const permit = circuit.acquire();
     hang(circuit);
     clock.advance(50);
@@ -107,10 +107,10 @@ describe('slowCallDuration', () => {
     expect(circuit.snapshot().totals).toMatchObject({ success: 0, failure: 1 });
   });
 
-  it('exempts a probe', async () => {
+  it('fails a probe that slow, and its caller gets the result', async () => {
     const { circuit, clock } = dueRig({ slowCallDuration: 100 });
-    await circuit.execute(() => clock.advance(1000));
-    expect(circuit.state).toBe('closed');
+    expect(await circuit.execute(() => (clock.advance(100), 'late'))).toBe('late');
+    expect(circuit.state).toBe('open');
   });
 
   it('exempts a permit from acquire()', () => {

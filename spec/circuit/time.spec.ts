@@ -17,7 +17,7 @@ describe("under Jest's fake timers", () => {
   afterEach(() => jest.useRealTimers());
 
   it('a break, a lease and a window all run out, and no timer is started', async () => {
-    const circuit = new OriginCircuit({ threshold: 1, slowCallDuration: 100 });
+    const circuit = new OriginCircuit({ breakDuration: 5000, threshold: 1, slowCallDuration: 100 });
     hang(circuit);
     fail(circuit);
     jest.advanceTimersByTime(4999);

@@ -34,22 +34,25 @@ describe('the streak rule', () => {
     [162, 6],
     [194, 6],
     [970, 30],
-  ])("under 'auto', after %i successes, takes %i failures: 5 and 3%%", (successes, failures) => {
-    const { circuit } = rig();
-    succeed(circuit, successes);
-    expect(failuresToOpen(circuit)).toBe(failures);
-  });
+  ])(
+    "under 'auto' beside the ratio rule, after %i successes, takes %i failures: 5 and 3%%",
+    (successes, failures) => {
+      const { circuit } = rig({ failureRatio: 0.5 });
+      succeed(circuit, successes);
+      expect(failuresToOpen(circuit)).toBe(failures);
+    },
+  );
 });
 
 describe('the ratio rule', () => {
-  it('by default opens when half of 20 calls failed', () => {
-    const { circuit } = rig();
+  it('opens when half of 20 calls failed, unless told otherwise', () => {
+    const { circuit } = rig({ threshold: false });
     play(circuit, '.x'.repeat(9) + '.');
     expect(failuresToOpen(circuit)).toBe(1);
   });
 
   it('stays closed just under the ratio', () => {
-    const { circuit } = rig();
+    const { circuit } = rig({ threshold: false });
     play(circuit, '.' + '.x'.repeat(100));
     expect(circuit.state).toBe('closed');
   });
@@ -106,7 +109,7 @@ describe('which rules run', () => {
   /** Failures in a row, in a window too healthy for the ratio rule. */
   function streakRuns(options: CircuitOptions) {
     const { circuit } = rig(options);
-    succeed(circuit, 30);
+    succeed(circuit, 15);
     return failuresToOpen(circuit) <= 5;
   }
 
@@ -118,11 +121,11 @@ describe('which rules run', () => {
   }
 
   it.each<[CircuitOptions, string]>([
-    [{}, 'streak ratio'],
-    [defaults(), 'streak ratio'],
-    [{ threshold: 'auto' }, 'streak ratio'],
+    [{}, 'streak'],
+    [defaults(), 'streak'],
+    [{ threshold: 'auto' }, 'streak'],
     [{ failureRatio: 0.4 }, 'streak ratio'],
-    [{ samplingDuration: 1000 }, 'streak ratio'],
+    [{ samplingDuration: 1000 }, 'streak'],
     [{ threshold: 3 }, 'streak'],
     [{ threshold: 3, samplingDuration: 1000 }, 'streak'],
     [{ threshold: 3, failureRatio: undefined }, 'streak'],
@@ -147,7 +150,7 @@ describe('refusals', () => {
     for (let call = 0; call < 10_000; call++) refusal(circuit);
     expect(circuit.snapshot()).toMatchObject({ calls: first, totals: { refused: 10_000 } });
     clock.advance(5000);
-    succeed(circuit);
+    succeed(circuit, 3);
     expect(failuresToOpen(circuit)).toBe(first);
   });
 });

@@ -67,7 +67,7 @@ describe('reference module: interface', () => {
     const circuit = new OriginCircuit({ stateProvider, threshold: 1 });
     expect([stateProvider.state, stateProvider.lastHandled]).toEqual(['closed', undefined]);
     fail(circuit);
-    expect([stateProvider.state, stateProvider.lastHandled]).toEqual(['open', 'Error: down']);
+    expect([stateProvider.state, stateProvider.lastHandled]).toEqual(['open', 'Error']);
   });
 
   it('gives onOpened and the opened event the context, outcome, break and manual flag', async () => {
@@ -79,6 +79,7 @@ describe('reference module: interface', () => {
       context: { name: 'db', data: 7 },
       outcome: { type: 'error', error },
       breakDuration: 700,
+      reason: 'failures',
       manual: false,
     };
     expect(onOpened.mock.calls).toEqual([[opening]]);
@@ -165,7 +166,7 @@ describe('reference module: algorithm', () => {
     manualControl.isolate();
     expect(states()).toEqual([true, 'isolated', 'isolated']);
     expect(onOpened.mock.calls.flat()).toStrictEqual(
-      events.map((event) => ({ ...event, breakDuration: Infinity })),
+      events.map((event) => ({ ...event, breakDuration: Infinity, reason: 'manual' })),
     );
 
     manualControl.close();

@@ -4,7 +4,6 @@ import { ORIGIN, stubClient } from '../support/stub-client';
 
 describe('layers of options', () => {
   it.each([
-    [[], 5000],
     [[100], 100],
     [[100, 200], 200],
     [[100, 200, 300], 300],
@@ -127,7 +126,7 @@ describe("a circuit's own options", () => {
     fail(circuit, 2);
     expect(registry.circuit('db', { threshold: 3 })).toBe(circuit);
     expect(failuresToOpen(circuit)).toBe(1);
-    expect(circuit.snapshot().retryAfter).toBe(5000);
+    expect(circuit.options.breakDuration).toBe('auto');
   });
 
   it('stay when registry.circuit() is given none, and go when it is given {}', () => {

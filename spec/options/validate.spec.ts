@@ -22,7 +22,11 @@ const callback = { good: [fn], bad: ['fn', {}], allowed: 'a function' };
 
 const OPTIONS: Record<keyof CircuitOptions, { good: unknown[]; bad: unknown[]; allowed: string }> =
   {
-    name: { good: ['db', fn], bad: ['', 7], allowed: 'a non-empty string or a function' },
+    name: {
+      good: ['db', fn],
+      bad: ['', 7, 'n'.repeat(1025)],
+      allowed: 'a non-empty string of at most 1024 characters or a function',
+    },
     threshold: {
       good: [1, 1e6, 'auto', false],
       bad: [0, -1, 2.5, '3', true, Infinity, NaN],
@@ -37,9 +41,14 @@ const OPTIONS: Record<keyof CircuitOptions, { good: unknown[]; bad: unknown[]; a
     },
     successThreshold: { good: [1], bad: [0, 1.5], allowed: 'an integer of at least 1' },
     samplingDuration: duration,
-    breakDuration: duration,
+    breakDuration: { good: [1, 'auto'], bad: [0, false, '5'], allowed: `${DURATION} or "auto"` },
     probeTimeout: duration,
-    slowCallDuration: duration,
+    slowCallDuration: {
+      good: [1, 'auto', false],
+      bad: [0, true],
+      allowed: `${DURATION} or "auto" or false`,
+    },
+    describeFailure: callback,
     maxRetryAfter: { good: [0, DAY], bad: [-1, DAY + 1, '0'], allowed: `0 or ${DURATION}` },
     observeOnly: { good: [true, false], bad: ['false', 1], allowed: 'true or false' },
     breakDurationGenerator: callback,
@@ -48,9 +57,9 @@ const OPTIONS: Record<keyof CircuitOptions, { good: unknown[]; bad: unknown[]; a
     onClosed: callback,
     onHalfOpened: callback,
     ignoreErrors: {
-      good: [[], [TypeError, class {}]],
-      bad: [TypeError, ['TypeError'], [TypeError, fn], [{ prototype: {} }]],
-      allowed: 'an array, each a class',
+      good: [[], [TypeError, class {}, fn]],
+      bad: [TypeError, ['TypeError'], [{ prototype: {} }]],
+      allowed: 'an array, each a class or a predicate',
     },
     classifier: {
       good: [new FailureClassifier()],
@@ -129,7 +138,7 @@ describe('whatever takes options', () => {
 
   it('wants a string for the name of a bare circuit', () => {
     expect(() => new OriginCircuit({ name: fn as never })).toThrow(
-      'name must be a non-empty string, got a function',
+      'name must be a non-empty string of at most 1024 characters, got a function',
     );
   });
 });
@@ -139,10 +148,9 @@ describe('defaults', () => {
     defaults().threshold = 1;
     expect(defaults()).toStrictEqual({
       threshold: 'auto',
-      failureRatio: 0.5,
-      minimumThroughput: 20,
       samplingDuration: 10_000,
-      breakDuration: 5000,
+      breakDuration: 'auto',
+      slowCallDuration: 'auto',
       successThreshold: 1,
       probeTimeout: 30_000,
       maxRetryAfter: 60_000,

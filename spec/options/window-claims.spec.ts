@@ -39,7 +39,7 @@ describe("a circuit's one window", () => {
   });
 
   it('does not end a break when it changes', () => {
-    const { circuit, registry } = rig({ threshold: 1 });
+    const { circuit, registry } = rig({ threshold: 1, breakDuration: 5000 });
     fail(circuit);
     registry.circuit('db', { samplingSize: 5 });
     expect(circuit.snapshot()).toMatchObject({ state: 'open', retryAfter: 5000 });
@@ -124,7 +124,7 @@ describe("a circuit's one window", () => {
 
 describe("a circuit's one clock", () => {
   it('goes to the first client that names one, and leaves the window unclaimed', async () => {
-    const { callAs, calls, problems } = shared({ threshold: 1 });
+    const { callAs, calls, problems } = shared({ breakDuration: 5000, threshold: 1 });
     const [first, second] = [new ManualClock(), new ManualClock()];
     await callAs({ clock: first });
     await callAs({ samplingSize: 5 }, 503);

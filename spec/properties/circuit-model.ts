@@ -8,7 +8,7 @@ export interface ModelOptions {
   breakDuration: number;
   successThreshold: number;
   probeTimeout: number;
-  slowCallDuration?: number;
+  slowCallDuration: number | false;
   observeOnly: boolean;
 }
 
@@ -17,12 +17,13 @@ export type Ending = 'success' | 'failure' | 'ignored';
 /** A call that the model let through. `counts` is cleared by whatever makes its ending too late. */
 export interface ModelCall {
   began: number;
-  kind: 'timed' | 'untimed' | 'probe';
+  kind: 'timed' | 'untimed';
+  isProbe?: boolean;
   counts: boolean;
 }
 
 /**
- * The documented behaviour of a circuit, in the plainest terms: it keeps lists of calls and searches
+ * The documented behaviour of a circuit with fixed rules, in the plainest terms: it keeps lists of calls and searches
  * them, where the library keeps phases, running counts and queues.
  */
 export class CircuitModel {
@@ -52,7 +53,7 @@ export class CircuitModel {
     if (this.state === 'open') return Math.max(0, this.#breakEnds - this.now);
     const { probeTimeout, breakDuration } = this.options;
     const leases = this.#flying
-      .filter(({ kind, counts }) => kind === 'probe' && counts)
+      .filter(({ isProbe, counts }) => isProbe && counts)
       .map(({ began }) => began + probeTimeout - this.now);
     return Math.min(Math.max(0, ...leases), breakDuration);
   }
@@ -66,7 +67,7 @@ export class CircuitModel {
       return this.options.observeOnly && this.state !== 'isolated' ? call : undefined;
     }
     if (this.state === 'open') this.#become('half-open', 'halfOpened');
-    if (this.state === 'half-open') call.kind = 'probe';
+    if (this.state === 'half-open') call.isProbe = true;
     this.#flying.push(call);
     return call;
   }
@@ -98,7 +99,7 @@ export class CircuitModel {
     this.totals[ending]++;
     if (!call.counts || ending === 'ignored') return;
     this.#history.push({ at: this.now, failed: ending === 'failure' });
-    if (call.kind !== 'probe') {
+    if (!call.isProbe) {
       if (ending === 'failure' && this.#trips()) this.open();
     } else if (ending === 'failure') {
       this.#failedProbes++;
@@ -123,7 +124,7 @@ export class CircuitModel {
   }
 
   #endSlowCalls() {
-    const { slowCallDuration = Infinity } = this.options;
+    const slowCallDuration = this.options.slowCallDuration || Infinity;
     for (const call of this.#flying) {
       const isSlow = call.kind === 'timed' && this.now - call.began >= slowCallDuration;
       if (isSlow) this.#count(call, 'failure');

@@ -24,11 +24,20 @@ export const anyOptions: fc.Arbitrary<ModelOptions> = fc
     breakDuration: ticks(1, 4),
     successThreshold: fc.integer({ min: 1, max: 3 }),
     probeTimeout: ticks(1, 5),
-    slowCallDuration: maybe(ticks(1, 8)),
+    slowCallDuration: fc.oneof(fc.constant(false as const), ticks(1, 8)),
     observeOnly: fc.constantFrom(false, false, false, true),
   })
   // The end of a dry run counts for nothing, so it is not promised to be a moment that finds slow calls.
-  .map((options) => (options.observeOnly ? { ...options, slowCallDuration: undefined } : options));
+  .map((options) =>
+    options.observeOnly ? { ...options, slowCallDuration: false as const } : options,
+  )
+  // With none of these the self-tuning rule runs, which has properties of its own.
+  .filter(
+    (it) =>
+      typeof it.threshold === 'number' ||
+      it.threshold === false ||
+      (it.failureRatio ?? it.minimumThroughput ?? it.samplingSize) !== undefined,
+  );
 
 export type Step =
   | { do: 'start'; by: 'execute' | 'acquire'; endsAtOnce?: Ending }

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import type { BreakArguments, CircuitBreakerRegistry } from 'ofetch-breaker';
+import learnt from '../registry/snapshot-v1-learnt.json';
 import version1 from '../registry/snapshot-v1.json';
 import { openRig, registryRig } from '../support/circuit-rig';
 import { anyOptions, anyScript, Player, runs } from './circuit-scripts';
@@ -58,30 +59,47 @@ describe('restore', () => {
     );
   });
 
-  it('does the same with a real snapshot in which some values were changed or lost', () => {
-    const replacement = fc.oneof(
-      fc.nat(12),
-      fc.constantFrom(undefined, null, -1, 0.5, 1e9, 2 ** 53, NaN, Infinity, true, '', '1', [], {}),
-      fc.constantFrom('closed', 'open', 'half-open', 'isolated', 'db', '__proto__', '0110'),
-      fc.jsonValue({ maxDepth: 1 }),
-    );
-    const changes = fc.array(fc.tuple(fc.constantFrom(...pathsIn(version1)), replacement), {
-      minLength: 1,
-      maxLength: 2,
-    });
-    const results = new Set<string>();
-    const property = fc.property(changes, (list) => {
-      const snapshot = viaJson(version1);
-      // The deepest first, so that each path still leads somewhere.
-      for (const [path, value] of list.toSorted(([a], [b]) => b.length - a.length)) {
-        const parent = path.slice(0, -1).reduce((inner, key) => inner[key], snapshot);
-        parent[path.at(-1)!] = value;
-      }
-      results.add(tryRestore(snapshot));
-    });
-    fc.assert(property, runs(600));
-    expect(results).toEqual(new Set(['accepted', 'rejected']));
-  });
+  it.each([version1, learnt])(
+    'does the same with a real snapshot in which some values were changed or lost (%#)',
+    (stored) => {
+      const replacement = fc.oneof(
+        fc.nat(12),
+        fc.constantFrom(
+          undefined,
+          null,
+          -1,
+          0.5,
+          1e9,
+          2 ** 53,
+          NaN,
+          Infinity,
+          true,
+          '',
+          '1',
+          [],
+          {},
+        ),
+        fc.constantFrom('closed', 'open', 'half-open', 'isolated', 'db', '__proto__', '0110'),
+        fc.jsonValue({ maxDepth: 1 }),
+      );
+      const changes = fc.array(fc.tuple(fc.constantFrom(...pathsIn(stored)), replacement), {
+        minLength: 1,
+        maxLength: 2,
+      });
+      const results = new Set<string>();
+      const property = fc.property(changes, (list) => {
+        const snapshot = viaJson(stored);
+        // The deepest first, so that each path still leads somewhere.
+        for (const [path, value] of list.toSorted(([a], [b]) => b.length - a.length)) {
+          const parent = path.slice(0, -1).reduce((inner, key) => inner[key], snapshot);
+          parent[path.at(-1)!] = value;
+        }
+        results.add(tryRestore(snapshot));
+      });
+      fc.assert(property, runs(600));
+      expect(results).toEqual(new Set(['accepted', 'rejected']));
+    },
+  );
 
   it('gives a circuit that goes on exactly as the original does', async () => {
     const property = fc.asyncProperty(anyOptions, anyScript, anyScript, async (...input) => {
@@ -89,7 +107,7 @@ describe('restore', () => {
       const options = {
         ...given,
         // A call in flight does not travel with a snapshot, so none may count after it.
-        slowCallDuration: undefined,
+        slowCallDuration: false as const,
         breakDurationGenerator: (args: BreakArguments) =>
           Math.round(10 * (args.halfOpenAttempts + args.failureCount * args.failureRate)),
       };
@@ -108,7 +126,8 @@ describe('restore', () => {
           [copy, actual],
         ] as const) {
           await player.play(step);
-          trace.push(JSON.stringify(player.circuit.snapshot()));
+          // That `open(0)` has a reason of its own.
+          trace.push(JSON.stringify({ ...player.circuit.snapshot(), reason: undefined }));
         }
       }
       expect(actual).toEqual(expected);

@@ -49,10 +49,11 @@ describe("a registry's listeners", () => {
     ]);
   });
 
-  it('cost an admission no reading of the clock while none listens to settled', () => {
+  it("cost a busy circuit's admission no reading of the clock while none listens to settled", () => {
     const now = jest.fn(() => 0);
     const { circuit, registry } = rig({ clock: { now } });
     registry.on('settled', () => {})();
+    succeed(circuit, 20_000);
     now.mockClear();
     circuit.acquire();
     expect(now).not.toHaveBeenCalled();
@@ -105,7 +106,7 @@ describe('a listener that throws', () => {
   });
 
   it('on a transition or a refusal leaves the caller its refusal', () => {
-    const { circuit, registry, errors } = rig({ threshold: 1 });
+    const { circuit, registry, errors } = rig({ breakDuration: 5000, threshold: 1 });
     registry.on('opened', throwing(bug));
     registry.on('refused', throwing(bug));
     fail(circuit);

@@ -78,7 +78,7 @@ describe('configure', () => {
     fail(present, 2);
     registry.configure({ threshold: 3 });
     expect([present, own, registry.circuit('future')].map(failuresToOpen)).toEqual([1, 4, 3]);
-    expect(refusal(present).retryAfter).toBe(5000);
+    expect(present.options.breakDuration).toBe('auto');
   });
 
   it("keeps the registry's clock, and a break that has begun", () => {
@@ -137,7 +137,7 @@ describe('reset', () => {
 
 describe("a circuit's snapshot", () => {
   it('is plain JSON, and a copy', () => {
-    const { circuit } = rig({ threshold: 2, clock: new ManualClock() });
+    const { circuit } = rig({ breakDuration: 5000, threshold: 2, clock: new ManualClock() });
     succeed(circuit);
     circuit.acquire().release();
     fail(circuit, 2);
@@ -147,10 +147,11 @@ describe("a circuit's snapshot", () => {
       name: 'db',
       state: 'open',
       retryAfter: 5000,
+      reason: 'failures',
       calls: 3,
       failures: 2,
       totals: { success: 1, failure: 2, ignored: 1, refused: 1 },
-      lastHandled: 'Error: down',
+      lastHandled: 'Error',
     });
   });
 });

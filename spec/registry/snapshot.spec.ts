@@ -6,7 +6,9 @@ import {
   type RegistryOptions,
 } from 'ofetch-breaker';
 import {
+  ABORT,
   dueRig,
+  hang,
   fail,
   failuresToOpen,
   openRig,
@@ -18,7 +20,8 @@ import {
   thrownBy,
 } from '../support/circuit-rig';
 import { ORIGIN, stubClient } from '../support/stub-client';
-// Users have stored snapshots like this one. Never edit it: a new format gets a file of its own.
+// Users have stored snapshots like these. Never edit them: a new format gets a file of its own.
+import learnt from './snapshot-v1-learnt.json';
 import version1 from './snapshot-v1.json';
 
 const TAKEN_AT = version1.circuits[0].takenAt;
@@ -210,5 +213,31 @@ describe('restore', () => {
     expect(error).toBeInstanceOf(TypeError);
     expect(error.message).toContain(problem);
     expect(stored(registry)).toEqual(before);
+  });
+});
+
+describe('a stored snapshot with what its circuits had learnt', () => {
+  it('restores whole', () => {
+    expect(stored(restored(learnt).registry)).toEqual(learnt);
+  });
+
+  it('carries on with its latency, so that it sees a hang in 5 s and not in 60', () => {
+    const { get, clock } = restored(learnt);
+    for (let call = 0; call < 5; call++) hang(get('healthy'));
+    const seen = [2500, 2500].map((ms) => (clock.advance(ms), get('healthy').available));
+    expect(seen).toEqual([true, false]);
+  });
+
+  it('carries on with its limit and its probation, which end with time', () => {
+    const circuit = restored(learnt).get('limited');
+    expect([circuit.snapshot().limit, failuresToOpen(circuit)]).toEqual([1, 1]);
+    const later = restored(learnt, 60_000).get('limited');
+    expect([later.snapshot().limit, failuresToOpen(later)]).toEqual([undefined, 5]);
+  });
+
+  it('carries on with its hang, which a cancelled probe does not end', () => {
+    const circuit = restored(learnt, 5000).get('hung');
+    fail(circuit, 1, ABORT);
+    expect(circuit.snapshot()).toMatchObject({ state: 'half-open', reason: 'hang' });
   });
 });

@@ -104,3 +104,21 @@ export function throwing(error: unknown = new Error('down')) {
 export function statusError(status: number) {
   return Object.assign(new Error(`status ${status}`), { status });
 }
+
+/** Makes `count` calls one after another, each of which succeeds after `ms`. */
+export async function answerIn(
+  { circuit, clock }: Pick<ReturnType<typeof rig>, 'circuit' | 'clock'>,
+  ms: number,
+  count = 20,
+) {
+  for (let call = 0; call < count; call++) await circuit.execute(() => clock.advance(ms));
+}
+
+/** Lets the break run out, and passes the probe. */
+export function recover({ circuit, clock }: Pick<ReturnType<typeof rig>, 'circuit' | 'clock'>) {
+  clock.advance(circuit.snapshot().retryAfter!);
+  succeed(circuit);
+}
+
+export const ABORT = new DOMException('The caller left', 'AbortError');
+export const TIMEOUT = new DOMException('Too slow', 'TimeoutError');
