@@ -16,6 +16,8 @@ export class ConcurrencyLimit {
   #refusedAt: number;
   #endedAt: number;
   #cutAt = -Infinity;
+  /** When the latest promptly answered call went out. An earlier call that is slow was in no queue. */
+  #promptSentAt = -Infinity;
   /** How many times its usual latency the dependency takes with nothing of ours queued. */
   #slowdown = 1;
 
@@ -45,20 +47,24 @@ export class ConcurrencyLimit {
     this.#endedAt = now;
     // Slowness that a single call meets is no queue: the dependency has become slower.
     if (this.#limit < 2) this.#slowdown += (Math.max(ms / (usual + 1), 1) - this.#slowdown) / 6;
-    if (ms > 2 * usual * this.#slowdown + 100) this.#set(this.#limit - 0.5);
-    else if (!this.#isCautious) this.#set(this.#limit * 3);
+    if (ms > 2 * usual * this.#slowdown + 100) {
+      if (now - ms >= this.#promptSentAt) this.#set(this.#limit - 0.5);
+      return;
+    }
+    this.#promptSentAt = Math.max(this.#promptSentAt, now - ms);
+    if (!this.#isCautious) this.#set(this.#limit * 3);
     else if (others + 1 >= 0.75 * this.calls) this.#set(this.#limit + 0.5);
   }
 
   failed(now: number): void {
     this.#endedAt = now;
-    this.#set(this.#isCautious ? this.#limit - 0.5 : this.#limit / 2);
+    if (!this.#isCautious) this.#set(this.#limit / 2);
   }
 
   /** Calls that were in flight together time out together, and that is one piece of news. */
   timedOut(startedAt: number, now: number): void {
     this.#endedAt = now;
-    if (startedAt < this.#cutAt) return;
+    if (startedAt < Math.max(this.#cutAt, this.#promptSentAt)) return;
     this.#cutAt = now;
     this.#set(this.#limit * 0.7);
   }

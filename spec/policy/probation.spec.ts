@@ -117,6 +117,14 @@ describe('after an overload that ended in timeouts', () => {
       'keeps failing a quarter of its calls',
       (sim) => () => ({ ...sim.ok(100), status: sim.originRandom() < 0.25 ? 500 : 200 }),
     ],
+    [
+      'keeps leaving a quarter of its calls to time out',
+      (sim) => () => sim.ok(sim.originRandom() < 0.25 ? 9000 : 100),
+    ],
+    [
+      'takes ten times as long for a third of its calls',
+      (sim) => () => sim.ok(sim.originRandom() < 0.33 ? 1000 : 100),
+    ],
   ])('an origin that %s is not limited any more', async (_, lasting) => {
     const { servedInOverload, refused } = await afterwards(lasting);
     // Its capacity was 600 calls, and its queue passes the timeout after the first 30 or so.
