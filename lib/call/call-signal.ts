@@ -1,10 +1,5 @@
-import { markEnding } from '../classify/marked-ending';
-import { monotonicClock } from '../support/clock';
-import { MAX_DELAY } from '../support/delay';
 import { onAbort } from '../support/on-abort';
-
-/** A timer that is this late, and late by half its time or a second, was held up by this process. */
-const MIN_STALL = 100;
+import { startDeadline } from './deadline';
 
 /** The signal of one call. It follows the caller's signal, and can be given a deadline. */
 export class CallSignal {
@@ -28,15 +23,9 @@ export class CallSignal {
 
   /** Aborts after `ms`, with what `expire` returns. */
   expireAfter(ms: number, expire: () => Error): void {
-    const dueAt = monotonicClock.now() + ms;
-    const abort = (): void => {
-      const error = expire();
-      // The answer may have been waiting to be read for as long as the event loop stood still.
-      const stall = Math.max(MIN_STALL, Math.min(ms / 2, 1000));
-      if (monotonicClock.now() - dueAt > stall) markEnding(error, 'local-fault');
+    this.#timer = startDeadline(ms, expire, (error) => {
       this.#controller.abort(error);
-    };
-    this.#timer = setTimeout(abort, Math.min(ms, MAX_DELAY));
+    });
   }
 
   /** Drops the deadline, and goes on following. */

@@ -1,14 +1,56 @@
 import type { Judgement } from '../classify/judgement';
-import type { CircuitContext } from '../classify/outcome';
+import type { CircuitContext, Outcome } from '../classify/outcome';
 import type { CallerLayer } from '../options/caller-layer';
 import { rejection, rejectLater } from '../support/reject-later';
 import type { ExecuteOptions } from './call-options';
-import type { Admission, Gate } from './gate';
+import type { Admission, CallPermit, CallTraits, Gate } from './gate';
 import { TimedContext } from './timed-context';
 
 export type Task<Result, Data> = (context: CircuitContext<Data>) => Result | PromiseLike<Result>;
 
-/** Runs a function behind a circuit: admit, run, classify, settle. */
+/** What gives the result of a call that was refused or has failed, if the call has it. */
+export type FallbackOf<Fallback> = ExecuteOptions<Fallback>['fallback'];
+
+/** The way of every call through its circuit: it is admitted, runs, is settled, and may fall back. */
+export class GuardedCall {
+  protected permit: CallPermit | undefined;
+  protected judgement: Judgement | undefined;
+
+  /** Starts `task` once the circuit has admitted it. A refusal rejects, or goes to the fallback. */
+  run<Result, Fallback = never>(
+    gate: Gate,
+    layer: CallerLayer,
+    context: CircuitContext,
+    options: CallTraits & { readonly fallback?: FallbackOf<Fallback> },
+    task: () => Promise<Result>,
+  ): Promise<Result | Fallback> {
+    const proceed = (admission: Admission): Promise<Result | Fallback> => {
+      if (admission instanceof Error) {
+        return options.fallback ? attempt(options.fallback, admission) : rejectLater(admission);
+      }
+      this.permit = admission;
+      return task();
+    };
+    const admission = gate.admit(context, layer, options);
+    return admission instanceof Promise ? admission.then(proceed) : proceed(admission);
+  }
+
+  /** Counts the call. Only the first outcome is judged. */
+  settle(outcome: Outcome): void {
+    this.judgement ??= this.permit?.end(outcome);
+  }
+
+  /** What the caller gets for a settled call that threw: the fallback's result, if that applies. */
+  recover<Fallback>(error: unknown, fallback: FallbackOf<Fallback>): PromiseLike<Fallback> {
+    return fallback && this.allowsFallback(error) ? attempt(fallback, error) : rejection(error);
+  }
+
+  protected allowsFallback(_error: unknown): boolean {
+    return this.judgement?.allowsFallback === true;
+  }
+}
+
+/** Runs a function behind a circuit. */
 export function guardedCall<Result, Fallback, Data>(
   gate: Gate,
   layer: CallerLayer,
@@ -19,29 +61,21 @@ export function guardedCall<Result, Fallback, Data>(
   if (signal?.aborted) return rejectLater(signal.reason);
   const timed = timeout ? new TimedContext(gate.name, data, timeout, signal) : undefined;
   const context = timed ?? { name: gate.name, signal, data };
+  const call = new GuardedCall();
 
-  const run = (permit: Admission): Promise<Result | Fallback> => {
-    if (permit instanceof Error) return fallback ? attempt(fallback, permit) : rejectLater(permit);
+  return call.run(gate, layer, context, options, () => {
     const running = attempt(task, context);
     return (timed?.race(running) ?? running).then(
       (result) => {
-        permit.end({ type: 'result', result });
+        call.settle({ type: 'result', result });
         return result;
       },
-      (error: unknown) => recover(error, permit.end({ type: 'error', error }), fallback),
+      (error: unknown) => {
+        call.settle({ type: 'error', error });
+        return call.recover(error, fallback);
+      },
     );
-  };
-  const admission = gate.admit(context, layer, options);
-  return admission instanceof Promise ? admission.then(run) : run(admission);
-}
-
-/** What a `then` handler returns for a call that ended in `error`: the fallback, if one applies. */
-export function recover<Fallback>(
-  error: unknown,
-  { allowsFallback }: Pick<Judgement, 'allowsFallback'>,
-  fallback: ExecuteOptions<Fallback>['fallback'],
-): PromiseLike<Fallback> {
-  return fallback && allowsFallback ? attempt(fallback, error) : rejection(error);
+  });
 }
 
 /** A function's result or error as a promise, without the extra turns of an `async` function. */

@@ -1,5 +1,14 @@
+import { VERSION } from '../support/version';
 import { brand } from './brand';
 import { findCause } from './find-cause';
+
+/** @internal Where on the global object, for both builds, `refusal: 'response'` leaves its reader. */
+export const REFUSAL_READER = Symbol.for(`ofetch-breaker.refusalReader@${VERSION}`);
+
+/** Knows a refusal that was given as a response, also in the error that an SDK made of it. */
+interface RefusalReader {
+  read(value: unknown): BrokenCircuitError | undefined;
+}
 
 /** A circuit refused a call, which did not run. The message is fixed text, safe to show to anyone. */
 export class BrokenCircuitError extends Error {
@@ -31,10 +40,28 @@ export class BrokenCircuitError extends Error {
     this.stack = `${this.name}: ${message}\n    in circuit ${JSON.stringify(circuit)}`;
   }
 
-  /** The refusal that `error` is or wraps as a `cause`, the way SDKs wrap what `fetch` throws. */
+  /**
+   * The refusal that `error` is, wraps or lists as an `AggregateError` does. It also knows the 503 of
+   * `refusal: 'response'`, and the error that an SDK makes of that.
+   */
   static find(error: unknown): BrokenCircuitError | undefined {
-    const found = findCause(error, (link) => link instanceof BrokenCircuitError);
-    return found as BrokenCircuitError | undefined;
+    // A set grows while it is iterated, and visits an error that lists itself only once.
+    const errors = new Set([error]);
+    let found: BrokenCircuitError | undefined;
+    for (const next of errors) {
+      findCause(next, (link) => {
+        if (Array.isArray(link.errors)) for (const it of link.errors) errors.add(it);
+        return (found = BrokenCircuitError.of(link));
+      });
+      if (found) break;
+    }
+    return found;
+  }
+
+  /** @internal The refusal that one error or response stands for, whatever its causes. */
+  static of(value: unknown): BrokenCircuitError | undefined {
+    if (value instanceof BrokenCircuitError) return value;
+    return (globalThis as { [REFUSAL_READER]?: RefusalReader })[REFUSAL_READER]?.read(value);
   }
 
   /** @internal Tells circuits apart where their names do not. */

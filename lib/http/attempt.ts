@@ -1,137 +1,198 @@
-import type { FetchContext, FetchOptions, FetchResponse, ResolvedFetchOptions } from 'ofetch';
+import {
+  createFetch,
+  createFetchError,
+  type $Fetch,
+  type FetchContext,
+  type FetchOptions,
+} from 'ofetch';
+import type { FetchHook, FetchHooks, FetchResponse, ResolvedFetchOptions } from 'ofetch';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
-import { rejection } from '../support/reject-later';
-import type { CallGuard } from './call-guard';
 import { Exchange } from './exchange';
+import type { HttpCall } from './http-call';
 import type { Transport } from './http-types';
-import type { Sender } from './ofetch-runner';
-import { OptionPatches } from './option-patches';
 import type { Target } from './request-parts';
 
-/** Stands in for the response to a request that was not sent. ofetch finds nothing to do with it. */
-const NOT_SENT = { status: 0 } as Response;
+/** Stands in for a response that never came. ofetch finds nothing to do with it. */
+const NO_RESPONSE = { status: 0 } as Response;
+
+/** All that ofetch is given: the options that build a request and read a body, and whose they are. */
+type Parts = FetchOptions & { attempt: Attempt };
+
+/** A client, as its attempts see it. */
+export interface Sender {
+  readonly defaults: FetchOptions;
+  /** From `Attempt.ofetchFor(defaults)`. */
+  readonly ofetch: $Fetch;
+  readonly transport: Transport;
+  /** Sends through the request's circuit. `body` is the caller's, from before ofetch serialized it. */
+  send(call: HttpCall, exchange: Exchange, body: FetchOptions['body']): Promise<Response>;
+}
 
 /**
- * One pass through ofetch, and so at most one request. It asks the guard inside the `fetch` that
- * ofetch is given, where the URL is final, and takes over where ofetch would decide on a retry.
+ * One request of `fetch` or `raw`. ofetch builds it and reads its response. It is told of no hook, timeout
+ * or failure, because the circuit has a say in those; users see a context of their own.
  */
-export class Attempt implements Sender {
-  /** Set if the request was not sent: `false` for a retry that was turned back, or what to throw. */
-  withheld: false | { error: unknown } | undefined;
-  /** Set if the attempt failed in a way that ofetch might retry. */
-  failed: FetchContext | undefined;
-  readonly #transport: Transport | undefined;
-  readonly #guard: CallGuard;
+export class Attempt {
+  /** What hooks and a `FetchError` show. */
+  readonly context: FetchContext;
+  readonly #sender: Sender;
+  readonly #call: HttpCall;
+  readonly #given: FetchOptions | undefined;
   #exchange: Exchange | undefined;
-  /** The response, from its headers until the guard has been told of it. */
+  /** The response, from its headers until the call has been told of it. */
   #unread: FetchResponse<unknown> | undefined;
-  #reachedParser = false;
-  #patches: OptionPatches | undefined;
+  /** What ends the call with no hook and no retry: a refusal, or what was thrown. */
+  #fatal: { error: unknown } | undefined;
 
-  constructor(transport: Transport | undefined, guard: CallGuard) {
-    this.#transport = transport;
-    this.#guard = guard;
+  /** The ofetch that the attempts of one client share. */
+  static ofetchFor({ headers, query, params }: FetchOptions): $Fetch {
+    const defaults = (headers ?? query ?? params) && { headers, query, params };
+    return createFetch({ fetch: Attempt.#fetch as Transport, defaults });
   }
 
-  /** When ofetch is done, follow it with `bodyRead` or `threw`. */
-  send(request: Target, init: ResolvedFetchOptions): unknown {
-    const exchange = new Exchange(request, init);
+  static #fetch(request: Target, built: Parts): Response | Promise<Response> {
+    return built.attempt.#send(request, built);
+  }
+
+  constructor(sender: Sender, call: HttpCall, request: Target, given: FetchOptions | undefined) {
+    this.#sender = sender;
+    this.#call = call;
+    this.#given = given;
+    this.context = {
+      request: request as Request,
+      options: { ...sender.defaults, ...given } as ResolvedFetchOptions,
+      response: undefined,
+      error: undefined,
+    };
+  }
+
+  /** Whether the request was kept from going out, as by a refusal. No hook hears of that. */
+  get isWithheld(): boolean {
+    return this.#fatal !== undefined;
+  }
+
+  /** What the caller gets if this attempt has failed and is the last. */
+  get error(): unknown {
+    return this.#fatal ? this.#fatal.error : createFetchError(this.context);
+  }
+
+  /** Resolves when the body is read or the request has failed. Follow it with `conclude` or `abandon`. */
+  run(): Promise<unknown> {
+    const { request, options } = this.context;
+    const { headers, query, params } = this.#given ?? {};
+    const parts: Parts = { attempt: this, ignoreResponseError: true };
+    if (headers) parts.headers = headers;
+    if (query ?? params) parts.query = { ...params, ...query };
+    if (options.onRequest) parts.onRequest = (merged) => this.#runOnRequest(merged);
+    copyParts(options, parts);
+    return this.#sender.ofetch.raw(request, parts);
+  }
+
+  /** Tells the call of the response, if one came. Throws what `parseResponse` throws. */
+  conclude(): void {
+    const [response, exchange] = [this.#unread, this.#exchange];
+    if (!response || !exchange) return;
+    this.#unread = undefined;
+    const { parseResponse } = this.context.options;
+    const isStream = typeof response._data === 'object' && response._data === response.body;
+    const body = isStream ? exchange.stream(response) : void exchange.end();
+    if (body) response._data = response.body;
     try {
-      const leave = this.#guard.enter(request, init, exchange.signal);
-      const proceed = (given: Awaited<typeof leave>): unknown =>
-        given === true
-          ? this.#send(exchange, init)
-          : this.#withhold(init, given && { error: given });
-      return leave instanceof Promise ? leave.then(proceed) : proceed(leave);
-    } catch (error) {
-      return this.#withhold(init, { error });
+      if (parseResponse && typeof response._data === 'string') {
+        response._data = parseResponse(response._data);
+      }
+    } finally {
+      this.#call.answered({ type: 'result', result: response }, body);
     }
   }
 
-  #send(exchange: Exchange, init: ResolvedFetchOptions): unknown {
-    this.#exchange = exchange;
-    return exchange.send(this.#transport, init.timeout).then(
-      (response: Response | undefined) => {
-        // ofetch rejects a test double's empty answer by itself, but would retry an error from here.
-        if (!response) {
-          exchange.end();
-          return response;
-        }
-        this.#unread = response;
-        // A healthy response with no hooks needs no watching: `bodyRead` follows it at once.
-        if (response.status >= 400 || init.onResponse || init.parseResponse) this.#watch(init);
-        return response;
-      },
-      (error: unknown) => {
-        this.#guard.noteError(exchange.fail(error));
-        // The transport is another client's `native`, whose circuit refused.
-        if (error instanceof BrokenCircuitError) return this.#withhold(init, { error });
-        this.#takeOverAfter('onRequestError', init);
-        return rejection(error);
-      },
+  /** An error between the headers and `conclude` is a body cut short, unless nothing tried to read that. */
+  abandon(error: unknown): void {
+    const [response, exchange] = [this.#unread, this.#exchange];
+    const seen = exchange?.end(error);
+    this.#fatal = { error };
+    if (!response) return;
+    const isCutShort = response.bodyUsed || exchange?.isAborted;
+    this.#call.answered(
+      isCutShort ? { type: 'error', error: seen } : { type: 'result', result: response },
     );
   }
 
-  /** The origin's part is over: what users' hooks do from here on is not held against it. */
-  bodyRead(): void {
-    const response = this.#unread;
-    if (!response) return;
-    this.#unread = undefined;
-    this.#exchange?.finish(response, true);
-    this.#guard.noteResponse(response);
+  async #runOnRequest(merged: FetchContext): Promise<void> {
+    const { context } = this;
+    const { headers, query, method } = merged.options;
+    Object.assign(context.options, { headers, query, params: query }, method && { method });
+    await runHooks(context, 'onRequest');
+    merged.request = context.request;
+    merged.options.headers = context.options.headers;
+    merged.options.query = context.options.query;
+    copyParts(context.options, merged.options);
   }
 
-  /** An error between the headers and the hooks is a body cut short, unless it is the caller's doing. */
-  threw(error: unknown): void {
-    const exchange = this.#exchange;
-    this.#patches?.undo();
-    if (!this.#unread || !exchange) return;
-    if (this.#reachedParser || !(this.#unread.bodyUsed || exchange.isAborted)) {
-      this.bodyRead();
-    } else {
-      exchange.end();
-      this.#guard.noteError(exchange.timedOut ?? error);
+  #send(request: Target, built: FetchOptions): Response | Promise<Response> {
+    const [{ context }, sender, call] = [this, this.#sender, this.#call];
+    const { options } = context;
+    const body = call.bodyAsGiven(options.body, built.body);
+    context.request = request as Request;
+    adoptParts(built, options, typeof request === 'string');
+    const exchange = (this.#exchange = new Exchange(
+      sender.transport,
+      request,
+      options,
+      options.timeout,
+    ));
+    try {
+      return sender.send(call, exchange, body).then(
+        (response) => this.#received(exchange, response),
+        (error: unknown) => this.#failed(exchange, error),
+      );
+    } catch (error) {
+      this.#fatal = { error };
+      return NO_RESPONSE;
     }
   }
 
-  get #patch(): OptionPatches {
-    return (this.#patches ??= new OptionPatches());
+  #received(exchange: Exchange, response: Response): Response {
+    // The transport is another client's `native`, with `refusal: 'response'`.
+    const refusal = response.status === 503 && BrokenCircuitError.of(response);
+    if (refusal) return this.#failed(exchange, refusal);
+    this.#call.limitIdleTime(response);
+    return (this.#unread = this.context.response = response);
   }
 
-  #withhold(init: ResolvedFetchOptions, reason: Attempt['withheld']): Response {
-    this.withheld = reason;
-    if (init.onResponse) {
-      this.#patch.set(init, 'onResponse', () => {
-        this.#patch.undo();
-      });
-    }
-    return NOT_SENT;
+  #failed(exchange: Exchange, error: unknown): Response {
+    this.#call.failed(exchange, error);
+    if (error instanceof BrokenCircuitError) this.#fatal = { error };
+    else this.context.error = error as Error;
+    return NO_RESPONSE;
   }
+}
 
-  #watch(init: ResolvedFetchOptions): void {
-    const { parseResponse } = init;
-    if (parseResponse) {
-      this.#patch.set(init, 'parseResponse', (text): unknown => {
-        this.#reachedParser = true;
-        return parseResponse(text);
-      });
-    }
-    const afterHooks = ({ options, response }: FetchContext): void => {
-      const status = response?.status ?? 0;
-      if (!options.ignoreResponseError && status >= 400 && status < 600) {
-        this.#takeOverAfter('onResponseError', options);
-      }
-    };
-    this.#patch.surround(init, 'onResponse', afterHooks, () => {
-      this.bodyRead();
-    });
-  }
+/** Runs the user's hooks of one kind, one after another. */
+export async function runHooks(context: FetchContext, name: keyof FetchHooks): Promise<void> {
+  const hooks = context.options[name] as FetchHook | FetchHook[] | undefined;
+  for (const hook of Array.isArray(hooks) ? hooks : hooks ? [hooks] : []) await hook(context);
+}
 
-  /** Leaves ofetch after the user's error hooks, before it retries or goes to the cost of an error. */
-  #takeOverAfter(hook: 'onRequestError' | 'onResponseError', options: FetchOptions): void {
-    this.#patch.surround(options, hook, (context) => {
-      this.failed = context;
-      return rejection(undefined) as Promise<never>;
-    });
+/** What ofetch builds and reads by, besides the headers and the query, which it also merges. */
+function copyParts(from: FetchOptions, to: FetchOptions): void {
+  const responseType = from.parseResponse ? 'text' : from.responseType;
+  // Each key that is there costs ofetch a copy.
+  if (from.baseURL !== to.baseURL) to.baseURL = from.baseURL;
+  if (from.method !== to.method) to.method = from.method;
+  if (from.body !== to.body) to.body = from.body;
+  if (responseType !== to.responseType) to.responseType = responseType;
+}
+
+/** Makes the user's options what ofetch would have made of them by the time it sends. */
+function adoptParts(built: FetchOptions, options: FetchOptions, isQueryInUrl: boolean): void {
+  options.headers = built.headers;
+  if (built.method) options.method = built.method;
+  if (built.body) options.body = built.body;
+  if (built.duplex) options.duplex ??= built.duplex;
+  if (!isQueryInUrl) options.query = options.params = built.query;
+  else if ('query' in options || 'params' in options) {
+    delete options.params;
+    delete options.query;
   }
 }

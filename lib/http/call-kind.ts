@@ -1,5 +1,9 @@
 import type { CircuitContext } from '../classify/outcome';
-import { asRequest, hrefOf, methodOf, type Init, type Target } from './request-parts';
+import { headersOf, hrefOf, methodOf, type Init, type Target } from './request-parts';
+
+/** How much of a URL is looked at, and of the end of a key, where tokens with a common start differ. */
+const MAX_URL = 1024;
+const MAX_KEY = 64;
 
 /** A segment of a path that looks like an id: one with a digit, other than a version, or a long one. */
 const ID = /\/(?!v\d+(?:\/|$))(?:[^/\d%@]*[\d%@]|[^/]{24})[^/]*/g;
@@ -9,22 +13,22 @@ const KEY_HEADERS = ['authorization', 'x-api-key', 'api-key', 'x-goog-api-key'];
 /** A hash of a request's method, route and credentials. Calls that share them tend to fail together. */
 export function kindOf({ data }: CircuitContext): number {
   const { request, options } = data as { request: Target; options: Init };
-  const href = hrefOf(request);
-  const route = href.split(/[?#]/, 1)[0].replace(ID, '/*');
-  const text = `${methodOf(request, options)} ${route} ${keysIn(href, options?.headers ?? asRequest(request)?.headers)}`;
-  let hash = 0;
-  for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) | 0;
-  return hash || 1;
+  try {
+    const href = hrefOf(request).slice(0, MAX_URL);
+    const headers = headersOf(request, options);
+    let hash = hashOf(methodOf(request, options), 0);
+    hash = hashOf(href.split(/[?#]/, 1)[0].replace(ID, '/*'), hash);
+    for (const key of [KEY_IN_QUERY.exec(href)?.[0], ...KEY_HEADERS.map((it) => headers.get(it))]) {
+      if (key) hash = hashOf(key.slice(-MAX_KEY), hash);
+    }
+    return hash || 1;
+  } catch {
+    // A malformed request is for `fetch` to reject.
+    return 1;
+  }
 }
 
-function keysIn(href: string, given: HeadersInit | undefined): string {
-  try {
-    const headers = given instanceof Headers ? given : new Headers(given);
-    return (
-      KEY_HEADERS.map((name) => headers.get(name)).join() + (KEY_IN_QUERY.exec(href)?.[0] ?? '')
-    );
-  } catch {
-    // Bad headers are for `fetch` to reject.
-    return '';
-  }
+function hashOf(text: string, hash: number): number {
+  for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) | 0;
+  return hash;
 }

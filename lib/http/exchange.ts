@@ -1,80 +1,103 @@
-import type { FetchResponse } from 'ofetch';
+import { CallSignal } from '../call/call-signal';
 import { markEnding } from '../classify/marked-ending';
 import { TimeoutError } from '../errors/timeout-error';
-import { CallSignal } from '../call/call-signal';
+import { rejectLater } from '../support/reject-later';
+import { BodyWatch } from './body-watch';
 import type { Transport } from './http-types';
 import { hasBrokenBody, hasSpentBody, isMalformed, isTypeError } from './malformed-request';
 import { amend, asRequest, signalOf, type Init, type Target } from './request-parts';
-import { onStreamEnd } from './stream-end';
 
 /** ofetch's words, for code that looks for them. */
 const TIMED_OUT = '[TimeoutError]: The operation was aborted due to timeout';
 
-/** One request on the wire, with its own deadline and its own signal. */
+/** `fetch` leaves a listener on a signal until a collection, so only a signal's first call passes it on. */
+const usedSignals = new WeakSet<AbortSignal>();
+
+/** One request on the wire, with its deadline and its signal. */
 export class Exchange {
-  /** Set when the deadline has passed. */
-  timedOut: TimeoutError | undefined;
+  readonly request: Target;
+  readonly options: Init;
   /** The caller's signal. */
   readonly signal: AbortSignal | undefined;
-  /** Held while a stream is open, because a `Request`'s signal goes dead when it is collected. */
-  readonly #target: Target;
-  readonly #init: Init;
+  readonly timeout: number | undefined;
+  readonly #transport: Transport;
   #own: CallSignal | undefined;
+  #follower: Request | undefined;
+  #timedOut: TimeoutError | undefined;
+  #isSent = false;
+  #isSignalShared = false;
   #hadSpentBody = false;
 
-  constructor(target: Target, init: Init) {
-    this.#target = target;
-    this.#init = init;
-    this.signal = signalOf(target, init);
+  constructor(transport: Transport, request: Target, options: Init, timeout: number | undefined) {
+    this.#transport = transport;
+    this.request = request;
+    this.options = options;
+    this.signal = signalOf(request, options);
+    this.timeout = timeout;
+  }
+
+  /** Whether the request reached the transport. */
+  get isSent(): boolean {
+    return this.#isSent;
   }
 
   get isAborted(): boolean {
-    return this.timedOut !== undefined || this.signal?.aborted === true;
+    return this.#timedOut !== undefined || this.signal?.aborted === true;
   }
 
-  /** Never throws. A caller's signal is not passed on: `fetch` leaves a listener on it for each request. */
-  send(transport: Transport | undefined, timeout: number | undefined): Promise<Response> {
-    let init = this.#init;
+  /** Never throws. Follow it with `fail`, `stream` or `end`. */
+  send(): Promise<Response> {
+    const { request, options, signal, timeout } = this;
+    if (signal?.aborted) return rejectLater(signal.reason);
+    this.#isSent = true;
+    this.#hadSpentBody = hasSpentBody(asRequest(request), options);
+    if (signal && options?.signal) {
+      this.#isSignalShared = usedSignals.has(signal);
+      if (!this.#isSignalShared) usedSignals.add(signal);
+    }
+    const own = timeout || this.#isSignalShared ? (this.#own = new CallSignal()) : undefined;
+    if (signal) own?.follow(signal);
+    if (timeout) own?.expireAfter(timeout, () => (this.#timedOut = new TimeoutError(TIMED_OUT)));
     try {
-      if (this.signal?.aborted) throw this.signal.reason;
-      this.#hadSpentBody = hasSpentBody(asRequest(this.#target), init);
-      if (init?.signal ? this.signal : timeout) {
-        const own = (this.#own = new CallSignal());
-        if (this.signal) own.follow(this.signal);
-        if (timeout) own.expireAfter(timeout, () => (this.timedOut = new TimeoutError(TIMED_OUT)));
-        init = amend(init, { signal: own.signal });
-      }
-      return Promise.resolve((transport ?? fetch)(this.#target, init as RequestInit));
+      const init = own ? amend(options, { signal: own.signal }) : (options as RequestInit);
+      return Promise.resolve(this.#transport(request, init));
     } catch (error) {
-      return Promise.reject(error);
+      return rejectLater(error);
     }
   }
 
   /** Ends an exchange that got no response. Returns what the circuit should judge. */
   fail(error: unknown): unknown {
-    this.end();
-    const init = this.#init;
-    if (
+    const { request, options } = this;
+    const isCallersFault =
       isTypeError(error) &&
       (this.#hadSpentBody ||
-        hasBrokenBody(this.#target, init, error) ||
-        isMalformed(this.#target, init))
-    ) {
-      markEnding(error, 'never-asked');
-    }
-    return this.timedOut ?? error;
+        hasBrokenBody(request, options, error) ||
+        isMalformed(request, options));
+    if (isCallersFault) markEnding(error, 'never-asked');
+    return this.end(error);
   }
 
-  /** Ends an exchange that got its response. The caller can still abort a body that is left to stream. */
-  finish(response: FetchResponse<unknown>, parsed: boolean): void {
-    if (!this.#own) return;
-    const stream = this.signal && (!parsed || response._data === response.body) && response.body;
-    this.#own.clearDeadline();
-    if (stream) onStreamEnd(stream, this.end.bind(this));
-    else this.end();
-  }
-
-  end(): void {
+  /** Leaves no timer and no listener. If it ends in an error, returns what the circuit should judge. */
+  end(error?: unknown): unknown {
     this.#own?.dispose();
+    return this.#timedOut ?? error;
+  }
+
+  /** Leaves the body to the caller, whose signal can still abort it. The deadline is over. */
+  stream(response: Response): BodyWatch | undefined {
+    this.end();
+    const [own, signal, watch] = [this.#own, this.signal, BodyWatch.of(response)];
+    if (!watch || !signal) return watch;
+    // Nothing tells of a body that is dropped unread, so that must leave no listener of ours. A
+    // `Request` follows a signal as `fetch` does: until it is collected.
+    if (this.#isSignalShared) watch.onRead(() => own?.follow(signal));
+    else if (own) {
+      this.#follower = new Request('http://localhost', { signal });
+      own.follow(this.#follower.signal);
+    }
+    // This also keeps the requests, whose signals go dead when they are collected.
+    watch.onEnd(() => this.end());
+    return watch;
   }
 }

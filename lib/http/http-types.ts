@@ -16,7 +16,17 @@ export type Transport = typeof globalThis.fetch;
 /** What a client takes as `circuit`. */
 export interface HttpCircuitOptions extends LayerOptions {
   /** One circuit for all requests, or a function that names one for each. Default: the URL's origin. */
-  name?: string | ((url: URL, request: { method: string; headers: Headers }) => string);
+  name?: string | ((url: URL, request: NamedRequest) => string);
+}
+
+/** What a `name` function is told of a request, besides its URL. */
+export interface NamedRequest {
+  /** In upper case. */
+  method: string;
+  /** The headers that will be sent. */
+  headers: Headers;
+  /** The `body` option as it was given, before ofetch makes JSON of it. No stream is read for it. */
+  body: FetchOptions['body'];
 }
 
 /** What a single call takes as `circuit`: not what belongs to the circuit as a whole. */
@@ -33,15 +43,21 @@ export interface ClientOptions extends FetchOptions {
   registry?: CircuitBreakerRegistry;
   /** What sends the requests. Default: `globalThis.fetch`, looked up at each call. */
   fetch?: Transport;
+  /** A body that is being read and sends nothing for this many milliseconds ends in a `TimeoutError`. Default: none. */
+  idleTimeout?: number;
+  /** How `native` reports a refusal: as a `BrokenCircuitError`, or as a 503 that SDKs do not retry. Default: `'throw'`. */
+  refusal?: 'throw' | 'response';
 }
 
-/** What `raw()` takes: any of ofetch's options, and `circuit`. */
+/** What `raw()` takes: any of ofetch's options, and these. */
 export interface RawCallOptions<R extends ResponseType = ResponseType> extends FetchOptions<R> {
   /** Options for this call alone, or `false` to bypass the circuit. */
   circuit?: CallCircuitOptions | false;
+  /** In place of the client's `idleTimeout`; 0 switches that off. */
+  idleTimeout?: number;
 }
 
-/** What `fetch()` takes: any of ofetch's options, `circuit` and `fallback`. */
+/** What `fetch()` takes: all that `raw()` does, and `fallback`. */
 export interface CallOptions<
   R extends ResponseType = ResponseType,
   Fallback = unknown,

@@ -1,5 +1,5 @@
 import { findCause, isObject, type ErrorLike } from '../errors/find-cause';
-import { resolveUrl } from './origin';
+import { resolveUrl } from './circuit-name';
 import {
   amend,
   asRequest,

@@ -1,36 +1,53 @@
 // Which keys among ofetch's options are ours. Any other key is passed on to `fetch`, as in ofetch.
-import { ANYTHING, FUNCTION, problemsWith, type Rule } from '../support/rules';
 import { CIRCUIT_RULES } from '../options/validate';
 import { REGISTRY } from '../registry/circuit-breaker-registry';
+import { ANYTHING, DURATION_OR_ZERO, FUNCTION, leftOut, oneOf } from '../support/rules';
+import { problemsWith, type Rule } from '../support/rules';
 
-/** The rule for each of our keys, or the words for where it belongs instead. */
-type OwnRules = ReadonlyMap<string, Rule | string>;
+/** Where options are given. */
+type Place = 'client' | 'fetch' | 'raw';
 
-const MISPLACED = Object.keys(CIRCUIT_RULES).map((key) => [key, 'inside circuit'] as const);
-const ON_FETCH = 'on a call of fetch()';
-const ON_CLIENT = 'on the client';
+/** For each key its rule, and the one place that takes it if not all do. */
+const OWN = new Map<string, [rule: Rule, only?: Place | 'circuit']>([
+  ...Object.keys(CIRCUIT_RULES).map((key): [string, [Rule, 'circuit']] => [
+    key,
+    [ANYTHING, 'circuit'],
+  ]),
+  ['circuit', [ANYTHING]],
+  ['idleTimeout', [DURATION_OR_ZERO]],
+  ['fallback', [FUNCTION, 'fetch']],
+  ['registry', [REGISTRY, 'client']],
+  ['fetch', [FUNCTION, 'client']],
+  ['refusal', [oneOf('throw', 'response'), 'client']],
+]);
 
-function ownRules(rules: Record<'fallback' | 'registry' | 'fetch', Rule | string>): OwnRules {
-  return new Map([...MISPLACED, ...Object.entries({ ...rules, circuit: ANYTHING })]);
+const WHERE = { client: 'on the client', fetch: 'on a call of fetch()', circuit: 'inside circuit' };
+
+const FOR_THE_CIRCUIT = leftOut('of a single call: give it to the client');
+
+/** What a single call takes as `circuit`. */
+export const CALL_CIRCUIT_RULES = {
+  ...CIRCUIT_RULES,
+  samplingDuration: FOR_THE_CIRCUIT,
+  samplingSize: FOR_THE_CIRCUIT,
+  manualControl: FOR_THE_CIRCUIT,
+  stateProvider: FOR_THE_CIRCUIT,
+  clock: FOR_THE_CIRCUIT,
+};
+
+export function isOurs(key: string): boolean {
+  return OWN.has(key);
 }
 
-export const CLIENT_RULES = ownRules({ fallback: ON_FETCH, registry: REGISTRY, fetch: FUNCTION });
-export const FETCH_RULES = ownRules({ fallback: FUNCTION, registry: ON_CLIENT, fetch: ON_CLIENT });
-export const RAW_RULES = ownRules({ fallback: ON_FETCH, registry: ON_CLIENT, fetch: ON_CLIENT });
-
-export function namesOurs(options: object): boolean {
-  for (const key in options) if (CLIENT_RULES.has(key)) return true;
-  return false;
-}
-
-export function ownProblems(options: object, rules: OwnRules): string[] {
+/** Every problem of our own keys among `options`. */
+export function ownProblems(options: object, place: Place): string[] {
   const problems: string[] = [];
   for (const key in options) {
     const value: unknown = options[key as keyof object];
-    const rule = rules.get(key);
+    const [rule, only = place] = OWN.get(key) ?? [];
     if (!rule || value === undefined) continue;
-    if (typeof rule === 'string') problems.push(`${key} belongs ${rule}`);
-    else if (!rule[0](value)) problems.push(...problemsWith(key, value, rule));
+    if (only === place) problems.push(...problemsWith(key, value, rule));
+    else problems.push(`${key} belongs ${WHERE[only as keyof typeof WHERE]}`);
   }
   return problems;
 }

@@ -20,6 +20,12 @@ export function methodOf(target: Target, init: Init): string {
   return (init?.method ?? asRequest(target)?.method ?? 'GET').toUpperCase();
 }
 
+/** @throws TypeError if a header is malformed. */
+export function headersOf(target: Target, init: Init): Headers {
+  const given = init?.headers ?? asRequest(target)?.headers;
+  return given instanceof Headers ? given : new Headers(given);
+}
+
 /** As in `fetch`, `null` switches a `Request`'s own signal off. What is no signal is for `fetch` to reject. */
 export function signalOf(target: Target, init: Init): AbortSignal | undefined {
   const signal = init?.signal === undefined ? asRequest(target)?.signal : init.signal;

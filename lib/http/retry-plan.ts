@@ -6,6 +6,12 @@ import { asRequest, methodOf, signalOf } from './request-parts';
 const RETRY_STATUSES = [408, 409, 425, 429, 500, 502, 503, 504];
 const PAYLOAD_METHODS = ['PATCH', 'POST', 'PUT', 'DELETE'];
 
+/** Whether ofetch would throw for this response. */
+export function isErrorResponse({ options, response }: FetchContext): boolean {
+  const status = response?.status ?? 0;
+  return !options.ignoreResponseError && status >= 400 && status < 600;
+}
+
 /** How many more attempts may follow one that failed. */
 export function retriesLeft({ request, options, response, error }: FetchContext): number {
   const { retry, retryStatusCodes, timeout } = options;

@@ -1,10 +1,11 @@
-type Reaction = () => void;
-
-const followers = new WeakMap<AbortSignal, Set<Reaction>>();
-
-function notify(this: AbortSignal): void {
-  for (const reaction of followers.get(this) ?? []) reaction();
+/** What waits for one signal. `notify` is their one listener. */
+class Reactions extends Set<() => void> {
+  readonly notify = (): void => {
+    for (const reaction of this) reaction();
+  };
 }
+
+const waiting = new WeakMap<AbortSignal, Reactions>();
 
 /**
  * Runs `reaction` when `signal` aborts, and returns the function that stops waiting for it.
@@ -12,16 +13,15 @@ function notify(this: AbortSignal): void {
  * All followers of a signal share one listener, so that a signal given to many calls at once raises
  * no warning. `AbortSignal.any` would do, but on Node 20 it leaks on a long-lived signal.
  */
-export function onAbort(signal: AbortSignal, reaction: Reaction): () => void {
-  const reactions = followers.get(signal) ?? new Set();
-  if (reactions.size === 0) {
-    followers.set(signal, reactions);
-    signal.addEventListener('abort', notify);
-  }
+export function onAbort(signal: AbortSignal, reaction: () => void): () => void {
+  const known = waiting.get(signal);
+  const reactions = known ?? new Reactions();
+  if (!known) waiting.set(signal, reactions);
+  if (reactions.size === 0) signal.addEventListener('abort', reactions.notify);
   reactions.add(reaction);
   return () => {
     if (reactions.delete(reaction) && reactions.size === 0) {
-      signal.removeEventListener('abort', notify);
+      signal.removeEventListener('abort', reactions.notify);
     }
   };
 }

@@ -1,5 +1,12 @@
 import { FailureClassifier, FetchError } from 'ofetch-breaker';
-import { freezeTimers, httpRig, listenersOn, retryWait, watchedFetch } from '../support/http-rig';
+import {
+  freezeTimers,
+  httpRig,
+  listenersOn,
+  retryWait,
+  sharedSignal,
+  watchedFetch,
+} from '../support/http-rig';
 import { rejection } from '../support/rejection';
 import { reset, silence, stall } from '../support/replies';
 
@@ -52,7 +59,7 @@ describe('an abort', () => {
     const { fetch, headersIn } = watchedFetch();
     const { client, url, counts } = await httpRig(stall(), { fetch });
     const controller = new AbortController();
-    const call = rejection(client.fetch(url, { signal: controller.signal }));
+    const call = rejection(client.fetch(url, { signal: await sharedSignal(controller) }));
     await headersIn;
     controller.abort();
     expect(await call).toMatchObject({ name: 'AbortError' });
@@ -97,7 +104,7 @@ describe('an abort during the retry wait', () => {
   ) {
     const rig = await httpRig(reply, { retry: 3 });
     const controller = new AbortController();
-    const { signal } = controller;
+    const signal = await sharedSignal(controller);
     const { retryDelay, waiting } = retryWait(60_000);
     const call = rig.client.fetch(rig.url, { signal, retryDelay, ...options });
     await waiting;
@@ -129,6 +136,56 @@ describe('an abort during the retry wait', () => {
     const timedOut = new DOMException('Too late', 'TimeoutError');
     const { call } = await abortedInWait(503, timedOut, { fallback: () => 'stale' });
     expect(await call).toBe('stale');
+  });
+});
+
+describe("a caller's signal", () => {
+  it.each(['fetch', 'native'] as const)(
+    'is passed on by its first %s, and followed by later ones',
+    async (method) => {
+      const transport = jest.fn<Promise<Response>, Parameters<typeof fetch>>(
+        async () => new Response(),
+      );
+      const { client, url } = await httpRig(200, { fetch: transport });
+      const { signal } = new AbortController();
+      for (let call = 0; call < 3; call++) await client[method](url, { signal });
+      expect(transport.mock.calls.map(([, init]) => init?.signal === signal)).toEqual([
+        true,
+        false,
+        false,
+      ]);
+    },
+  );
+
+  it("is heeded where a listener's `this` is not the signal, as on old workerd", async () => {
+    const { client, url, server } = await httpRig(silence, { timeout: 1000 });
+    const controller = new AbortController();
+    const { signal } = controller;
+    const listen = signal.addEventListener.bind(signal);
+    signal.addEventListener = (type: string, listener: never) =>
+      listen(type, (event) => (listener as EventListener)(event));
+    const call = rejection(client.native(url, { signal }));
+    await server.received(1);
+    controller.abort('user left');
+    expect(await call).toBe('user left');
+  });
+
+  it.each([
+    ['fetch', { name: 'FetchError', cause: 'user left' }],
+    ['native', 'user left'],
+  ] as const)("ends the wait of %s for a probe's verdict", async (method, expected) => {
+    const { client, url, server, clock, counts } = await httpRig(503, { retry: 0 });
+    for (let call = 0; call < 5; call++) await rejection(client.fetch(url));
+    server.reply = silence;
+    clock.advance(10_000);
+    const probe = client.fetch(url);
+    const controller = new AbortController();
+    const waiting = rejection(client[method](url, { signal: controller.signal }));
+    controller.abort('user left');
+    expect([await waiting]).toMatchObject([expected]);
+    await server.answer(6, 200);
+    await probe;
+    expect([server.hits, counts()]).toEqual([6, { failure: 5, success: 1 }]);
   });
 });
 

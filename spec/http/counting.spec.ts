@@ -1,5 +1,5 @@
 import { FailureClassifier, FetchError } from 'ofetch-breaker';
-import { httpRig, inSequence } from '../support/http-rig';
+import { drain, httpRig, inSequence } from '../support/http-rig';
 import { rejection } from '../support/rejection';
 import { answer, inTurn, reset } from '../support/replies';
 
@@ -10,11 +10,13 @@ const throwMine = () => {
 
 describe.each(['fetch', 'raw', 'native'] as const)('a call through %s', (method) => {
   it.each([
-    ...[200, 204, 304, 400, 401, 404, 409, 425, 499].map((status) => [status, 'success'] as const),
-    ...[408, 429, 500, 501, 503, 599, 600].map((status) => [status, 'failure'] as const),
+    ...[200, 204, 304, 400, 401, 404, 409, 425, 499, 501].map(
+      (status) => [status, 'success'] as const,
+    ),
+    ...[408, 429, 500, 503, 599, 600].map((status) => [status, 'failure'] as const),
   ])('that gets %i counts as one %s', async (status, verdict) => {
     const { client, url, counts } = await httpRig(status);
-    await inSequence(1, () => client[method](url));
+    await inSequence(1, () => client[method](url).then(drain));
     expect(counts()).toEqual({ [verdict]: 1 });
   });
 });

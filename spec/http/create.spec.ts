@@ -158,7 +158,7 @@ describe('the function form', () => {
     const api: $Fetch = client.$fetch;
     expect(await api(url)).toEqual({ status: 200 });
     expect((await api.raw(url))._data).toEqual({ status: 200 });
-    expect((await api.native(url)).status).toBe(200);
+    expect(await (await api.native(url)).json()).toEqual({ status: 200 });
     expect(await api.create({ baseURL: url }).create({})('/')).toEqual({ status: 200 });
     expect(counts()).toEqual({ success: 4 });
     expect(client.$fetch.registry).toBe(client.registry);

@@ -12,7 +12,6 @@ import { inTurn, silence } from '../support/replies';
 
 describe('each option comes from the last layer that names it', () => {
   it.each([
-    ['the defaults', 0, 5000],
     ['the registry', 1, 100],
     ['the circuit', 2, 200],
     ['the client', 3, 300],
@@ -34,6 +33,20 @@ describe('each option comes from the last layer that names it', () => {
     await client.fetch(url, { circuit: { threshold: 1 } });
     await rejection(client.fetch(url));
     expect(state()).toBe('closed');
+  });
+
+  it("so a call's breakDuration is not that of a later open()", async () => {
+    const { client, url, registry } = await httpRig(200, { circuit: { breakDuration: 300 } });
+    await client.fetch(url, { circuit: { breakDuration: 1 } });
+    registry.get(url)?.open();
+    expect(registry.get(url)?.snapshot().retryAfter).toBe(300);
+  });
+
+  it("so a call's observeOnly leaves an open circuit unavailable", async () => {
+    const { client, url, registry, open } = await httpRig();
+    open();
+    await client.fetch(url, { circuit: { observeOnly: true } });
+    expect(registry.get(url)).toMatchObject({ available: false, options: { observeOnly: false } });
   });
 
   it('so configure() reaches a client that exists', async () => {
@@ -82,6 +95,16 @@ describe('two clients of one circuit', () => {
     expect(heard).toEqual(['second']);
   });
 
+  it("do not silence the first one's onOpened by the mere making of the second", async () => {
+    const [first, second] = [jest.fn(), jest.fn()];
+    const { client, url, registry } = await httpRig();
+    client.create({ baseURL: url, circuit: { onOpened: first } });
+    client.create({ baseURL: url, circuit: { onOpened: second } });
+    client.create({ baseURL: url });
+    registry.get(url)?.open();
+    expect([first.mock.calls.length, second.mock.calls.length]).toEqual([1, 0]);
+  });
+
   it('keep the window of the first to name one, and the other is reported once', async () => {
     const { client, url, registry } = await httpRig(200, { circuit: { samplingSize: 3 } });
     const errors = jest.fn();
@@ -109,9 +132,11 @@ describe("a client's circuit options", () => {
   });
 
   it('take a clock', async () => {
-    const { url } = await httpRig(inTurn(501, 200));
+    const { url } = await httpRig(inTurn(507, 200));
     const clock = new ManualClock();
-    const client = new ResilientFetchClient({ circuit: { clock, threshold: 1 } });
+    const client = new ResilientFetchClient({
+      circuit: { clock, threshold: 1, breakDuration: 5000 },
+    });
     await rejection(client.fetch(url));
     clock.advance(4999);
     expect(await rejection(client.fetch(url))).toMatchObject({ retryAfter: 1 });

@@ -1,5 +1,5 @@
 import { BrokenCircuitError, CircuitOptionsError, type ClientOptions } from 'ofetch-breaker';
-import { httpRig, inSequence } from '../support/http-rig';
+import { drain, httpRig, inSequence } from '../support/http-rig';
 import { rejection } from '../support/rejection';
 import { answer } from '../support/replies';
 import { TestServer } from '../support/test-server';
@@ -15,7 +15,7 @@ describe("a circuit's name", () => {
     async (method) => {
       const { client, url, names, counts } = await httpRig();
       for (const target of [`${url}/a?b=1#c`, new URL('/d', url), new Request(`${url}/e`)]) {
-        await client[method](target);
+        await client[method](target).then(drain);
       }
       expect([names(), counts()]).toEqual([[url], { success: 3 }]);
     },

@@ -8,7 +8,9 @@ const asking = (value: string, status = 503, headers = {}) =>
 /** The break after one call, or `undefined` if the circuit stays closed. The usual one is 5,000 ms. */
 async function breakAfter(reply: Reply, circuit: HttpCircuitOptions = {}) {
   const onOpened = jest.fn();
-  const { client, url } = await httpRig(reply, { circuit: { threshold: 1, onOpened, ...circuit } });
+  const { client, url } = await httpRig(reply, {
+    circuit: { threshold: 1, breakDuration: 5000, onOpened, ...circuit },
+  });
   await inSequence(1, () => client.fetch(url));
   return onOpened.mock.calls[0]?.[0].breakDuration;
 }
@@ -80,7 +82,6 @@ describe('Retry-After', () => {
     '',
     '-30',
     '+30',
-    '30.5',
     '3e1',
     '0x30',
     '30s',

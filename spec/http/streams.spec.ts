@@ -1,7 +1,15 @@
-import type { ResilientFetchClient } from 'ofetch-breaker';
-import { freezeTimers, httpRig, listenersOn } from '../support/http-rig';
+import { FailureClassifier, TimeoutError, type ResilientFetchClient } from 'ofetch-breaker';
+import {
+  freezeTimers,
+  httpRig,
+  inSequence,
+  listenersOn,
+  nextTurn,
+  sharedSignal,
+  watchedFetch,
+} from '../support/http-rig';
 import { rejection } from '../support/rejection';
-import { echo, stall } from '../support/replies';
+import { answer, cutShort, echo, stall } from '../support/replies';
 
 type Open = (
   client: ResilientFetchClient,
@@ -47,31 +55,181 @@ describe.each<[string, Open]>([
   );
 
   it.each(['cancelled', 'read to its end', 'broken off'])(
-    'leaves no listener once it is %s',
+    'leaves no listener on a shared signal once it is %s',
     async (end) => {
       const { client, url, server } = await httpRig(events);
-      const { signal } = new AbortController();
-      const body = await open(client, url, signal);
+      const signal = await sharedSignal();
+      const reader = (await open(client, url, signal))!.getReader();
+      await reader.read();
       expect(listenersOn(signal)).toBe(1);
 
-      if (end === 'cancelled') await body?.cancel();
+      if (end === 'cancelled') await reader.cancel();
       else {
-        const reading = Promise.allSettled([new Response(body).text()]);
         await server.answer(1, ({ socket }, response) =>
           end === 'broken off' ? socket.destroy() : response.end(),
         );
-        await reading;
+        await Promise.allSettled([reader.read()]);
       }
       expect(listenersOn(signal)).toBe(0);
     },
   );
 
-  it('counts for nothing when it breaks off', async () => {
+  it('holds no listener on a shared signal while it is unread, and still heeds its abort', async () => {
+    const { client, url, server } = await httpRig(events);
+    const controller = new AbortController();
+    const body = await open(client, url, await sharedSignal(controller));
+    expect(listenersOn(controller.signal)).toBe(0);
+    controller.abort();
+    expect(await rejection(body!.getReader().read())).toMatchObject({ name: 'AbortError' });
+    await server.hungUp(1);
+  });
+
+  it.each([undefined, 5000])(
+    "hangs up, unread, when the call's own signal aborts, with timeout: %s",
+    async (timeout) => {
+      const { client, url, server } = await httpRig(events, { timeout });
+      const controller = new AbortController();
+      const body = await open(client, url, controller.signal);
+      controller.abort();
+      await server.hungUp(1);
+      expect(await rejection(body!.getReader().read())).toMatchObject({ name: 'AbortError' });
+    },
+  );
+
+  it('has no verdict until it ends, and is then one success', async () => {
     const { client, url, server, counts } = await httpRig(events);
-    const reading = new Response(await open(client, url)).text();
-    await server.answer(1, ({ socket }) => socket.destroy());
-    await rejection(reading);
+    const reader = (await open(client, url))!.getReader();
+    await reader.read();
+    expect(counts()).toEqual({});
+    await server.answer(1, (_, response) => response.end());
+    expect([(await reader.read()).done, counts()]).toEqual([true, { success: 1 }]);
+  });
+
+  it('opens the circuit when it breaks off for five callers', async () => {
+    const { client, url, counts } = await httpRig(cutShort(200, 'text/event-stream'));
+    const ends = await inSequence(6, async () => new Response(await open(client, url)).text());
+    expect(ends.map((end) => (end as Error).name)).toEqual([
+      ...Array(5).fill('TypeError'),
+      'BrokenCircuitError',
+    ]);
+    expect(counts()).toEqual({ failure: 5, refused: 1 });
+  });
+
+  it('is a failure when it breaks off after a probe has passed', async () => {
+    const { client, url, probeDue, counts } = await httpRig(cutShort(200, 'text/event-stream'));
+    probeDue();
+    await rejection(new Response(await open(client, url)).text());
+    expect(counts()).toEqual({ failure: 1 });
+  });
+
+  it.each([0, 1])('is a cancellation when its reader leaves after %i chunks', async (chunks) => {
+    const classifier = new FailureClassifier({ cancellation: 'ignore' });
+    const { client, url, server, counts } = await httpRig(events, { circuit: { classifier } });
+    const reader = (await open(client, url))!.getReader();
+    if (chunks) await reader.read();
+    await reader.cancel();
+    await server.hungUp(1);
+    expect(counts()).toEqual({ ignored: 1 });
+  });
+
+  it.each(['its own', 'a shared'])('is a failure when %s signal times out', async (whose) => {
+    const { client, url, counts } = await httpRig(events);
+    const controller = new AbortController();
+    if (whose === 'a shared') await sharedSignal(controller);
+    const reading = new Response(await open(client, url, controller.signal)).text();
+    controller.abort(new DOMException('Too late', 'TimeoutError'));
+    expect(await rejection(reading)).toMatchObject({ name: 'TimeoutError' });
+    expect(counts()).toEqual({ failure: 1 });
+  });
+
+  it('ends in a TimeoutError, a failure, when a read waits for idleTimeout', async () => {
+    const { client, url, server, counts } = await httpRig(events, { idleTimeout: 100 });
+    freezeTimers();
+    const reader = (await open(client, url))!.getReader();
+    await reader.read();
+    const read = rejection(reader.read());
+    await nextTurn();
+    jest.advanceTimersByTime(100);
+    expect(await read).toBeInstanceOf(TimeoutError);
+    await server.hungUp(1);
+    expect([counts(), jest.getTimerCount()]).toEqual([{ failure: 1 }, 0]);
+  });
+
+  it('may take longer than idleTimeout in all, and may lie unread for as long', async () => {
+    const { client, url, server, counts } = await httpRig(events, { idleTimeout: 100 });
+    freezeTimers();
+    const reader = (await open(client, url))!.getReader();
+    jest.advanceTimersByTime(1000);
+    await reader.read();
+    for (const send of ['write', 'write', 'end'] as const) {
+      await nextTurn();
+      expect(jest.getTimerCount()).toBe(0);
+      const read = reader.read();
+      await nextTurn();
+      jest.advanceTimersByTime(99);
+      await server.answer(1, (_, response) => response[send](send === 'end' ? '' : '1,'));
+      await read;
+    }
+    await nextTurn();
+    expect([counts(), jest.getTimerCount()]).toEqual([{ success: 1 }, 0]);
+  });
+});
+
+describe('idleTimeout', () => {
+  it.each<[string, (client: ResilientFetchClient, url: string) => Promise<unknown>]>([
+    ['that fetch parses', (client, url) => client.create({ idleTimeout: 100 }).create().fetch(url)],
+    ["under a call's own limit", (client, url) => client.raw(url, { idleTimeout: 100 })],
+    [
+      "that native's json() reads",
+      async (client, url) => (await client.create({ idleTimeout: 100 }).native(url)).json(),
+    ],
+  ])('covers a body %s', async (_, call) => {
+    const { fetch, headersIn } = watchedFetch();
+    const { client, url, counts } = await httpRig(stall(), { fetch });
+    freezeTimers();
+    const error = rejection(call(client, url));
+    await headersIn;
+    jest.advanceTimersByTime(100);
+    expect(await error).toBeInstanceOf(TimeoutError);
+    expect(counts()).toEqual({ failure: 1 });
+  });
+
+  it('leaves a prompt body as it is, and stays out of the request', async () => {
+    const transport = jest.fn(fetch);
+    const { client, url, counts } = await httpRig(200, { idleTimeout: 5000, fetch: transport });
+    expect(await client.fetch(url, { idleTimeout: 6000 })).toEqual({ status: 200 });
+    expect(transport.mock.calls[0][1]).not.toHaveProperty('idleTimeout');
     expect(counts()).toEqual({ success: 1 });
+  });
+});
+
+describe('a response that is not waited for', () => {
+  it.each([
+    ['a failure by its status', stall(503), 'GET', 'failure'],
+    ['one with no body', 204, 'GET', 'success'],
+    ['one with an empty body', answer(200, { 'content-length': 0 }, ''), 'GET', 'success'],
+    ['the answer to a HEAD', 200, 'HEAD', 'success'],
+  ])('is %s', async (_, reply, method, verdict) => {
+    const { client, url, counts } = await httpRig(reply);
+    await client.native(url, { method });
+    expect(counts()).toEqual({ [verdict]: 1 });
+  });
+
+  it('is a streamed 404 that fetch throws', async () => {
+    const { client, url, counts } = await httpRig(stall(404));
+    await rejection(client.fetch(url, { responseType: 'stream' }));
+    expect(counts()).toEqual({ success: 1 });
+  });
+});
+
+describe('bodies that nobody reads', () => {
+  it('keep a circuit closed beside a failure in every three calls', async () => {
+    const { client, url, server, state } = await httpRig();
+    await inSequence(60, (call) => {
+      server.reply = call % 3 ? 200 : 503;
+      return client.native(url);
+    });
+    expect([server.hits, state()]).toEqual([60, 'closed']);
   });
 });
 

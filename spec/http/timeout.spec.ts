@@ -1,5 +1,12 @@
 import { FetchError, TimeoutError } from 'ofetch-breaker';
-import { freezeTimers, httpRig, nextTurn, retryWait, watchedFetch } from '../support/http-rig';
+import {
+  freezeTimers,
+  httpRig,
+  inSequence,
+  nextTurn,
+  retryWait,
+  watchedFetch,
+} from '../support/http-rig';
 import { rejection } from '../support/rejection';
 import { inTurn, silence, stall } from '../support/replies';
 
@@ -120,30 +127,69 @@ describe('slowCallDuration', () => {
   it.each([
     [999, 'success'],
     [1000, 'failure'],
-  ])('counts a call of %i ms over all its attempts as a %s', async (ms, verdict) => {
-    const { client, url, clock, counts } = await httpRig(inTurn(503, 200), { circuit });
-    const onResponseError = () => clock.advance(ms);
-    expect(await client.fetch(url, { onResponseError, fallback: () => 'unused' })).toEqual({
-      status: 200,
-    });
-    expect(counts()).toEqual({ [verdict]: 1 });
+  ])('counts a call whose retry took %i ms as a %s', async (ms, verdict) => {
+    const { client, url, server, clock, counts } = await httpRig(inTurn(503, silence), { circuit });
+    const call = client.fetch(url, { fallback: () => 'unused' });
+    await server.received(2);
+    clock.advance(ms);
+    await server.answer(2, 200);
+    expect([await call, counts()]).toEqual([{ status: 200 }, { [verdict]: 1 }]);
   });
 
-  it('spares a probe', async () => {
+  it('fails a probe that is as slow', async () => {
     const { client, url, server, clock, probeDue, state } = await httpRig(silence, { circuit });
     probeDue();
     const probe = client.fetch(url);
     clock.advance(2000);
     await server.answer(1, 200);
-    await probe;
-    expect(state()).toBe('closed');
+    expect([await probe, state()]).toEqual([{ status: 200 }, 'open']);
   });
 
   it('spares a stream whose headers came in time', async () => {
-    const { client, url, clock, counts } = await httpRig(stall(), { circuit });
-    await client.fetch(url, { responseType: 'stream' });
+    const { client, url, server, clock, counts } = await httpRig(stall(), { circuit });
+    const reading = (await client.native(url)).text();
     clock.advance(2000);
-    await client.native(url);
-    expect(counts()).toEqual({ success: 2 });
+    await server.answer(1, (_, response) => response.end());
+    await reading;
+    expect(counts()).toEqual({ success: 1 });
+  });
+});
+
+describe.each([1000, 'auto'] as const)('with slowCallDuration: %s', (slowCallDuration) => {
+  const CALLS = 10;
+
+  /** Holds many calls in one place for two minutes, while further calls give the circuit a chance to notice. */
+  async function heldIn(reply: number, hold: (wait: () => Promise<void>) => object) {
+    const rig = await httpRig(200, { circuit: { slowCallDuration } });
+    await inSequence(5, () => rig.client.fetch(rig.url));
+    rig.server.reply = reply;
+    let held = 0;
+    let release!: () => void;
+    const released = new Promise<void>((resolve) => (release = resolve));
+    const options = hold(() => (held++, released));
+    const calls = Array.from({ length: CALLS }, () => rig.client.fetch(rig.url, options));
+    while (held < CALLS) await nextTurn();
+    await nextTurn();
+    const availability: unknown[] = [];
+    for (let step = 0; step < 4; step++) {
+      rig.clock.advance(30_000);
+      availability.push(rig.registry.get(rig.url)?.available);
+    }
+    rig.server.reply = 200;
+    release();
+    jest.advanceTimersByTime(120_000);
+    await Promise.all(calls);
+    return { availability, counts: rig.counts() };
+  }
+
+  it.each<[string, number, (wait: () => Promise<void>) => object]>([
+    ['onResponse', 200, (wait) => ({ onResponse: wait })],
+    ['onResponseError', 503, (wait) => ({ onResponseError: wait })],
+    ['retryDelay', 503, (wait) => ({ retryDelay: () => (wait(), 120_000) })],
+  ])("the time in %s is the caller's own", async (_, reply, hold) => {
+    expect(await heldIn(reply, hold)).toEqual({
+      availability: [true, true, true, true],
+      counts: { success: 5 + CALLS },
+    });
   });
 });

@@ -5,6 +5,7 @@ import {
   ResilientFetchClient,
 } from 'ofetch-breaker';
 import { rejection } from '../support/rejection';
+import { silence } from '../support/replies';
 import { TestServer } from '../support/test-server';
 
 describe('a client in front of a server that answers 503', () => {
@@ -36,17 +37,28 @@ describe('a client in front of a server that answers 503', () => {
     expect(await client.fetch(other.url)).toEqual({ status: 200 });
   });
 
-  it('sends one of 50 calls made at once after the break, and resumes when that succeeds', async () => {
+  it('sends one of 50 calls made at once after the break, and the others once that has succeeded', async () => {
     const { clock, server, client } = await tripped();
-    server.reply = 200;
+    server.reply = silence;
     clock.advance(5000);
 
-    const calls = await Promise.allSettled(
-      Array.from({ length: 50 }, () => client.fetch(server.url)),
-    );
+    const calls = Promise.all(Array.from({ length: 50 }, () => client.fetch(server.url)));
+    await server.received(7);
+    expect(client.registry.get(server.url)?.state).toBe('half-open');
+    server.reply = 200;
+    await server.answer(7, 200);
 
-    expect(calls.filter((call) => call.status === 'fulfilled')).toHaveLength(1);
+    expect(await calls).toEqual(Array(50).fill({ status: 200 }));
+    expect(server.hits).toBe(56);
+  });
+
+  it('sends one of 50 calls made at once after the break, and refuses the others if that fails', async () => {
+    const { clock, server, client } = await tripped();
+    clock.advance(5000);
+    const errors = await Promise.all(
+      Array.from({ length: 50 }, () => rejection(client.fetch(server.url))),
+    );
+    expect(errors.filter((error) => error instanceof BrokenCircuitError)).toHaveLength(49);
     expect(server.hits).toBe(7);
-    expect(await client.fetch(server.url)).toEqual({ status: 200 });
   });
 });

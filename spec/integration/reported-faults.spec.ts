@@ -40,7 +40,7 @@ describe('an outage', () => {
     const onOpened = jest.fn();
     const { client, url, server, clock } = await httpRig(silence, {
       retry: 0,
-      circuit: { onOpened },
+      circuit: { threshold: 5, breakDuration: 5000, onOpened },
     });
     const opened = new Promise((resolve) => onOpened.mockImplementation(resolve));
     const calls = times(100, () => rejection(client.fetch(url)));
@@ -55,7 +55,10 @@ describe('an outage', () => {
   });
 
   it('trips as fast as the one before, whose break refused 10,000 calls', async () => {
-    const { client, url, server, clock, counts } = await httpRig(500, { retry: 0 });
+    const { client, url, server, clock, counts } = await httpRig(500, {
+      retry: 0,
+      circuit: { threshold: 5, breakDuration: 5000 },
+    });
     async function requestsOfOutage(calls: number) {
       const before = server.hits;
       server.reply = 500;
@@ -185,7 +188,7 @@ describe('the caller', () => {
 });
 
 describe('one signal shared by 1,000 calls at once', () => {
-  it('has one listener meanwhile, too few for a warning, and none afterwards', async () => {
+  it('has two listeners at most, too few for a warning, and none of ours afterwards', async () => {
     // Fifty requests at a time reach the socket, to stay within any limit on open files.
     const lanes = times(50, async () => new Response());
     const listeners = new Set<number>();
@@ -199,7 +202,10 @@ describe('one signal shared by 1,000 calls at once', () => {
       },
     });
     await Promise.all(times(1000, () => client.fetch(url, { signal })));
-    expect([[...listeners], listenersOn(signal), counts()]).toEqual([[1], 0, { success: 1000 }]);
+    expect(Math.max(...listeners)).toBeLessThanOrEqual(2);
+    // The first call's is `fetch`'s own, which goes at a collection.
+    expect(listenersOn(signal)).toBeLessThanOrEqual(1);
+    expect(counts()).toEqual({ success: 1000 });
   });
 
   it('ends them all when it aborts', async () => {

@@ -1,5 +1,11 @@
 import { Readable } from 'node:stream';
-import { freezeTimers, httpRig, listenersOn, watchedFetch } from '../support/http-rig';
+import {
+  freezeTimers,
+  httpRig,
+  listenersOn,
+  sharedSignal,
+  watchedFetch,
+} from '../support/http-rig';
 import { rejection } from '../support/rejection';
 import { answer, cutShort, reset, stall, type Reply } from '../support/replies';
 
@@ -12,7 +18,7 @@ describe.each([
   async function faulty(reply: Reply) {
     const { fetch, headersIn } = watchedFetch();
     const rig = await httpRig(reply, { fetch, timeout: TIMEOUT });
-    const { signal } = new AbortController();
+    const signal = await sharedSignal();
     if (isProbe) rig.probeDue();
     freezeTimers();
     const aftermath = () => ({
@@ -97,13 +103,17 @@ describe.each([
     expect(aftermath()).toEqual(ONE_FAILURE);
   });
 
-  // The listener that lets the signal abort the stream goes with the stream: see collection.spec.ts.
   it('is one success on a stream cancelled half way, and hangs up', async () => {
     const { client, url, server, signal, aftermath } = await faulty(stall());
     const reader = (await client.fetch(url, { signal, responseType: 'stream' })).getReader();
     await reader.read();
     await reader.cancel();
     await server.hungUp(1);
-    expect(aftermath()).toMatchObject({ counts: { success: 1 }, state: 'closed', timers: 0 });
+    expect(aftermath()).toEqual({
+      counts: { success: 1 },
+      state: 'closed',
+      timers: 0,
+      listeners: 0,
+    });
   });
 });

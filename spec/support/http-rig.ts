@@ -50,6 +50,12 @@ export async function inSequence(count: number, call: (index: number) => Promise
   return ends;
 }
 
+/** Reads the body of a call's result, if that is a response whose body is still to come. */
+export async function drain(result: unknown) {
+  if (result instanceof Response && !result.bodyUsed) await result.arrayBuffer();
+  return result;
+}
+
 /** Fakes the timers of the library and of ofetch. Node's own `fetch` and sockets keep real ones. */
 export function freezeTimers() {
   jest.useFakeTimers({ doNotFake: ['nextTick', 'queueMicrotask', 'setImmediate'] });
@@ -86,4 +92,11 @@ export function watchedFetch() {
 /** How many listeners wait for a signal. */
 export function listenersOn(signal: AbortSignal) {
   return getEventListeners(signal, 'abort').length;
+}
+
+/** A signal that an earlier call has used, as a long-lived one has. It has no listener. */
+export async function sharedSignal({ signal } = new AbortController()) {
+  const client = new ResilientFetchClient({ fetch: async () => new Response() });
+  await client.fetch('http://earlier.test', { signal });
+  return signal;
 }

@@ -1,0 +1,57 @@
+import { checkedName } from '../registry/checked-name';
+import type { HttpCircuitOptions, NamedRequest } from './http-types';
+import { headersOf, hrefOf, methodOf, type Init, type Target } from './request-parts';
+
+/** Bounds `knownOrigins`, above a registry's default capacity. */
+const MAX_KNOWN = 16_000;
+
+/** Origins as `URL` wrote them. Each maps to itself, so that no slice keeps a whole URL alive. */
+const knownOrigins = new Map<string, string>();
+
+/** The name of a request's circuit, or `undefined` if none guards it. Throws what `name` throws. */
+export function circuitName(
+  { name, hasOwnTransport }: { name?: HttpCircuitOptions['name']; hasOwnTransport: boolean },
+  target: Target,
+  init: Init,
+  body: NamedRequest['body'],
+): string | undefined {
+  const href = hrefOf(target);
+  if (name === undefined) return httpOrigin(href);
+  if (typeof name === 'string') {
+    // Only a custom `fetch` can make something of a URL that does not resolve.
+    return httpOrigin(href) || (hasOwnTransport && !resolveUrl(href)) ? name : undefined;
+  }
+  const url = httpUrl(href);
+  const method = methodOf(target, init);
+  return url && checkedName(name(url, { method, headers: headersOf(target, init), body }));
+}
+
+/**
+ * The origin of an http or https URL. Only `URL` gets that right, but it is slow, so its answers are
+ * kept. Text that is such an answer, followed by a slash or by nothing, has that origin.
+ */
+export function httpOrigin(href: string): string | undefined {
+  const pathStart = href.indexOf('/', 'https://'.length);
+  const known = knownOrigins.get(pathStart < 0 ? href : href.slice(0, pathStart));
+  if (known) return known;
+
+  const origin = httpUrl(href)?.origin;
+  if (knownOrigins.size >= MAX_KNOWN) knownOrigins.clear();
+  if (origin) knownOrigins.set(origin, origin);
+  return origin;
+}
+
+/** The URL that `fetch` would ask for, or `undefined` if it would find none. */
+export function resolveUrl(href: string): URL | undefined {
+  const { document, location } = globalThis as Partial<Pick<Window, 'document' | 'location'>>;
+  try {
+    return new URL(href, document?.baseURI ?? location?.href);
+  } catch {
+    return undefined;
+  }
+}
+
+function httpUrl(href: string): URL | undefined {
+  const url = resolveUrl(href);
+  return url?.protocol === 'https:' || url?.protocol === 'http:' ? url : undefined;
+}

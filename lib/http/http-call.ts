@@ -1,0 +1,122 @@
+import { createFetchError, type FetchContext, type FetchOptions } from 'ofetch';
+import { GuardedCall } from '../call/guarded-call';
+import type { CircuitContext, Outcome } from '../classify/outcome';
+import { recognise } from '../classify/recognise';
+import { BrokenCircuitError } from '../errors/broken-circuit-error';
+import { BodyWatch } from './body-watch';
+import { circuitName } from './circuit-name';
+import type { CallSettings } from './client-config';
+import type { Exchange } from './exchange';
+
+/** A call that may take several attempts. It keeps its permit, and counts once, as the last one ended. */
+export class HttpCall extends GuardedCall {
+  readonly settings: CallSettings;
+  #context: CircuitContext | undefined;
+  #outcome: Outcome | undefined;
+  /** The body of the latest response, if that is left to the caller. */
+  #body: BodyWatch | undefined;
+  /** The caller's signal, unless it had aborted when the latest attempt ended. */
+  #liveSignal: AbortSignal | undefined;
+  /** The attempt before this one, whose error ends the call if the circuit turns this one back. */
+  #previous: FetchContext | undefined;
+  #givenBody: FetchOptions['body'];
+  #sentBody: FetchOptions['body'];
+
+  constructor(settings: CallSettings) {
+    super();
+    this.settings = settings;
+  }
+
+  /** The name of the circuit that the latest attempt went to. */
+  get circuit(): string | undefined {
+    return this.#context?.name;
+  }
+
+  /** The caller's body. A retry starts from what ofetch made of that for the attempt before. */
+  bodyAsGiven(body: FetchOptions['body'], serialized: FetchOptions['body']): FetchOptions['body'] {
+    if (body !== this.#sentBody) this.#givenBody = body;
+    this.#sentBody = serialized;
+    return this.#givenBody;
+  }
+
+  /** Whether a retry is worth waiting for: the circuit allows one, or a hook has sent it elsewhere. */
+  planRetry(failed: FetchContext): boolean {
+    this.#previous = failed;
+    if (this.permit?.mayRetry !== false) return true;
+    const { request, options } = failed;
+    return circuitName(this.settings, request, options, this.#givenBody) !== this.circuit;
+  }
+
+  /** The next attempt goes to a new circuit, or to none. What came before is counted. */
+  turnTo(context: CircuitContext | undefined): void {
+    if (this.#context) this.finish();
+    this.#context = context;
+    this.permit = this.judgement = this.#outcome = this.#body = undefined;
+  }
+
+  /** The next attempt goes out under the same permit, or the error of the one before is thrown. */
+  retry(context: CircuitContext): void {
+    if (this.permit?.mayRetry === false) throw createFetchError(this.#previous as FetchContext);
+    Object.assign(this.#context as CircuitContext, context);
+    this.permit?.retried();
+  }
+
+  /** Applies `idleTimeout` to a response's body, whoever will read it. */
+  limitIdleTime(response: Response): void {
+    const { idleTimeout } = this.settings;
+    if (idleTimeout) BodyWatch.of(response)?.limitIdleTime(idleTimeout);
+  }
+
+  /** An attempt got no response. One that was refused, or aborted before it left, is no outcome. */
+  failed(exchange: Exchange, error: unknown): void {
+    if (exchange.isSent) this.answered({ type: 'error', error: exchange.fail(error) });
+  }
+
+  /** An attempt is over. The time from here on, in hooks and waits, is not the origin's. */
+  answered(outcome: Outcome, body?: BodyWatch): void {
+    // A retry that never left, such as one whose stream is spent, must not hide the failure before it.
+    if (!this.#outcome || outcome.type === 'result' || recognise(outcome.error) !== 'never-asked') {
+      const signal = this.#context?.signal;
+      this.#outcome = outcome;
+      this.#body = body;
+      this.#liveSignal = signal?.aborted ? undefined : signal;
+    }
+    // A probe is one request, so it need not wait for hooks, which may call the same origin.
+    if (this.permit?.isProbe) this.finish(true);
+    else this.permit?.answered(this.#outcome);
+  }
+
+  /** Counts the call. If the caller is given the response, the verdict waits for a streamed body. */
+  finish(isDelivered = false): void {
+    const [permit, outcome, body] = [this.permit, this.#outcome, this.#body];
+    if (!permit || this.judgement) return;
+    if (!outcome) permit.release();
+    else if (body && isDelivered) {
+      const judgement = (this.judgement = permit.beginStream(outcome));
+      if (judgement.verdict !== 'success') return;
+      body.onEnd((end) => {
+        if (end === 'whole') permit.settle(judgement, outcome);
+        else permit.end({ type: 'error', error: end.error });
+      });
+    } else {
+      // An error that came before the abort was no cancellation.
+      if (outcome.type === 'error' && this.#liveSignal?.aborted) {
+        (this.#context as CircuitContext).signal = undefined;
+      }
+      this.settle(outcome);
+    }
+  }
+
+  /** Counts a call that ends in `error`, and gives what its caller gets. */
+  fail(error: unknown): PromiseLike<unknown> {
+    this.finish();
+    return this.recover(error, this.settings.fallback);
+  }
+
+  /** A caller that gave up between attempts gets no fallback. One whose hook met a refusal does. */
+  protected override allowsFallback(error: unknown): boolean {
+    const signal = this.#liveSignal;
+    if (signal?.aborted && recognise(undefined, signal) === 'cancellation') return false;
+    return super.allowsFallback(error) || BrokenCircuitError.find(error) !== undefined;
+  }
+}

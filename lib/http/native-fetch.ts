@@ -1,0 +1,137 @@
+// A client's `native` can be the global `fetch`, or lie under a wrapper that is. Then what a client
+// sends to the global comes back to the library, and must be neither sent round again nor counted twice.
+import { VERSION } from '../support/version';
+import { httpOrigin } from './circuit-name';
+import type { Transport } from './http-types';
+import { hrefOf, type Target } from './request-parts';
+
+/** A request that a client has given to a transport, and that has no response yet. */
+export interface Handover {
+  readonly target: Target;
+  /** The client's transport, or else the global `fetch`. */
+  readonly transport: Transport;
+  readonly registry: object;
+  /** The handover through which the request reached this client. */
+  readonly outer?: Handover;
+  isOver?: boolean;
+}
+
+/** The part of Node's `AsyncLocalStorage` that is used. */
+interface Storage {
+  run<Result>(handover: Handover, fn: () => Result): Result;
+  getStore(): Handover | undefined;
+}
+
+interface Shared {
+  /** The global `fetch` from before the library was loaded, under which no `native` can lie. */
+  readonly original: Transport;
+  readonly natives: WeakSet<Transport>;
+  isNativeInUse?: boolean;
+  /** The handover whose transport is being called. */
+  current?: Handover;
+  /** Carries `current` through a wrapper that awaits before it passes the request on, as msw does. */
+  storage?: Storage;
+}
+
+interface Host {
+  [KEY]?: Shared;
+  process?: { getBuiltinModule?(name: string): { AsyncLocalStorage: new () => Storage } };
+}
+
+/** On the global object, so that a request is followed from one build into the other. */
+const KEY = Symbol.for(`ofetch-breaker.handovers@${VERSION}`);
+const host = globalThis as Host;
+const shared = (host[KEY] ??= { original: globalThis.fetch, natives: new WeakSet() });
+
+/** Calls `send` so that a `native` which the request reaches knows where it came from. */
+export function handOver(
+  handover: Handover,
+  init: RequestInit | undefined,
+  send: Transport,
+): Promise<Response> {
+  const { target } = handover;
+  if (send === shared.original) return send(target, init);
+
+  const before = shared.current;
+  shared.current = handover;
+  try {
+    // The storage slows down every promise of the process, so it waits until there may be a wrapper.
+    const isPatched = shared.isNativeInUse && globalThis.fetch !== shared.original;
+    const storage = isPatched && !shared.natives.has(send) && (shared.storage ??= newStorage());
+    if (!storage) return send(target, init);
+    return Promise.resolve(storage.run(handover, () => send(target, init))).finally(() => {
+      handover.isOver = true;
+    });
+  } finally {
+    shared.current = before;
+  }
+}
+
+function newStorage(): Storage | undefined {
+  const hooks = host.process?.getBuiltinModule?.('node:async_hooks');
+  return hooks && new hooks.AsyncLocalStorage();
+}
+
+/** Makes a call of `native`. One that `isCounted` has come from a client of the same registry. */
+type Guard = (
+  target: Target,
+  init: RequestInit | undefined,
+  send: Transport,
+  isCounted: boolean,
+) => Promise<Response>;
+
+/** A client's `native` function, which knows whether it has replaced the global `fetch`. */
+export class NativeFetch {
+  readonly fetch: Transport;
+  readonly #replaced = globalThis.fetch;
+  /** Whether the global `fetch` is this one, or leads to it. */
+  #isInstalled = false;
+
+  constructor(own: Transport | undefined, registry: object, guard: Guard) {
+    this.fetch = (target, init) => {
+      shared.isNativeInUse = true;
+      const transport = own ?? globalThis.fetch;
+      const outer = handoverOf(target);
+      let [hasComeBack, isCounted] = [false, false];
+      for (let it = outer; it; it = it.outer) {
+        hasComeBack ||= it.transport === transport;
+        isCounted ||= it.registry === registry;
+      }
+      this.#noticeGlobal(hasComeBack && !own);
+      const next = hasComeBack || (this.#isInstalled && !own) ? this.#replaced : transport;
+      const send: Transport = (_, sent) =>
+        handOver({ target, transport, registry, outer }, sent, next);
+      return guard(target, init, send, isCounted);
+    };
+    shared.natives.add(this.fetch);
+  }
+
+  /** Whether it may still be given out. If the global has changed, it would replace another function. */
+  get isCurrent(): boolean {
+    return globalThis.fetch === this.fetch || globalThis.fetch === this.#replaced;
+  }
+
+  /** The function, for a caller that may be about to make it the global one. */
+  giveOut(): Transport {
+    shared.isNativeInUse = true;
+    const notice = (): void => {
+      this.#noticeGlobal(false);
+    };
+    notice();
+    void Promise.resolve().then(notice);
+    return this.fetch;
+  }
+
+  #noticeGlobal(leadsHere: boolean): void {
+    if (leadsHere || globalThis.fetch === this.fetch) this.#isInstalled = true;
+    else if (globalThis.fetch === this.#replaced) this.#isInstalled = false;
+  }
+}
+
+/** The handover that a request arrives through. What a wrapper asks of another origin is a call of its own. */
+function handoverOf(target: Target): Handover | undefined {
+  const handover = shared.current ?? shared.storage?.getStore();
+  if (!handover || handover.isOver) return undefined;
+  const isSame = httpOrigin(hrefOf(handover.target)) === httpOrigin(hrefOf(target));
+  return isSame ? handover : undefined;
+}
