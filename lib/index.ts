@@ -15,6 +15,7 @@ export type { ErrorMatcher } from './classify/judgement';
 export type { CircuitContext, Outcome, Verdict } from './classify/outcome';
 
 export { CircuitBroken } from './decorators/circuit-broken';
+export { currentSignal } from './decorators/current-signal';
 export type { CircuitBrokenDecorator, CircuitBrokenOptions } from './decorators/decorator-types';
 
 export { BrokenCircuitError } from './errors/broken-circuit-error';

@@ -1,85 +1,72 @@
 import 'reflect-metadata';
-import { guardedCall } from '../call/guarded-call';
-import { DURATION, FUNCTION, rejectProblems } from '../support/rules';
+import { CallerLayer } from '../options/caller-layer';
 import { overlay } from '../options/settings';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
 import { REGISTRY } from '../registry/circuit-breaker-registry';
 import { defaultRegistry } from '../registry/default-registry';
-import { rejectLater } from '../support/reject-later';
+import { DURATION, FUNCTION, rejectProblems } from '../support/rules';
 import type { CircuitBrokenDecorator, CircuitBrokenOptions } from './decorator-types';
+import { guardClass, type Class } from './guard-class';
+import { guardMethod, type Method } from './guard-method';
 import { METHOD_CIRCUITS, MethodCircuits, type MethodSite } from './method-circuits';
 
-type Method = (this: unknown, ...args: unknown[]) => unknown;
-
-const RULES = { ...CIRCUIT_RULES, registry: REGISTRY, timeout: DURATION, fallback: FUNCTION };
+const RULES = {
+  ...CIRCUIT_RULES,
+  registry: REGISTRY,
+  timeout: DURATION,
+  idleTimeout: DURATION,
+  fallback: FUNCTION,
+};
 
 /**
- * Puts a method that returns a promise behind a circuit: one for each concrete class, shared by its
- * instances and named `Class.method`.
+ * Puts an async method or an async generator behind a circuit named `Class.method`. On a class, it puts
+ * all its async methods behind one, named `Class`. Each concrete class has its own, shared by its instances.
  *
  * @throws CircuitOptionsError, when the class is defined, with every problem of `options`.
  */
 export function CircuitBroken(options?: CircuitBrokenOptions): CircuitBrokenDecorator;
 export function CircuitBroken(options: CircuitBrokenOptions = {}, ...extra: unknown[]): unknown {
-  if (extra.length > 0) throw new TypeError('Write @CircuitBroken() with its parentheses');
+  if (extra.length > 0 || typeof options === 'function') {
+    throw new TypeError('Write @CircuitBroken() with its parentheses');
+  }
   const store = { ...options }.registry ?? defaultRegistry;
   rejectProblems(layerProblems(options, RULES, store));
-  const { name, timeout, fallback, registry: _, ...layer } = overlay(undefined, options);
+  const {
+    name,
+    timeout,
+    idleTimeout,
+    fallback,
+    registry: _,
+    ...layer
+  } = overlay(undefined, options);
   if (typeof name === 'string') layer.stateProvider?.serve(store, name);
+  const caller = new CallerLayer(layer);
 
   const guard = (method: unknown, site: MethodSite): Method => {
     if (typeof method !== 'function') {
       throw new TypeError(`@CircuitBroken() decorates methods, and ${String(site.key)} is not one`);
     }
-    const circuits = new MethodCircuits(store, name, layer, site);
-    const guarded = guardMethod(method as Method, circuits, { timeout, fallback });
-    passFor(guarded, method);
-    Reflect.defineMetadata(METHOD_CIRCUITS, circuits, guarded);
-    return guarded;
+    const circuits = new MethodCircuits(store, name, caller, site);
+    return guardMethod(method as Method, circuits, { timeout, idleTimeout, fallback });
   };
 
   return (
     target: object,
-    key: string | symbol | DecoratorContext,
+    key?: string | symbol | DecoratorContext,
     descriptor?: PropertyDescriptor,
   ) => {
-    if (typeof key !== 'object') {
+    if (key !== undefined && typeof key !== 'object') {
       const site = { key, isStatic: typeof target === 'function', declaredOn: target };
-      return Object.assign(descriptor ?? {}, { value: guard(descriptor?.value, site) });
+      const value = guard(descriptor?.value, site);
+      // For the class's decorator, in case another decorator hides this one's function from it.
+      Reflect.defineMetadata(METHOD_CIRCUITS, true, target, key);
+      return Object.assign(descriptor ?? {}, { value });
     }
-    const isMethod = key.kind === 'method';
-    return guard(isMethod && target, { key: key.name ?? '', isStatic: isMethod && key.static });
-  };
-}
-
-function guardMethod(
-  method: Method,
-  circuits: MethodCircuits,
-  { timeout, fallback }: CircuitBrokenOptions,
-): Method {
-  return function (...args) {
-    try {
-      return guardedCall(
-        circuits.resolve(this, args),
-        circuits.caller,
-        () => method.apply(this, args),
-        {
-          timeout,
-          fallback: fallback && ((error) => fallback.call(this, error, ...args)),
-          data: { args },
-        },
-      );
-    } catch (error) {
-      return rejectLater(error);
+    if (key && key.kind !== 'class') {
+      const isMethod = key.kind === 'method';
+      return guard(isMethod && target, { key: key.name, isStatic: isMethod && key.static });
     }
+    guardClass(target as Class, guard);
+    return undefined;
   };
-}
-
-/** Nest keeps routes, guards and cron jobs as metadata on the function: lose it, and a guard is skipped. */
-function passFor(replacement: Method, original: object): void {
-  const { prototype: _, ...properties } = Object.getOwnPropertyDescriptors(original);
-  Object.defineProperties(replacement, properties);
-  for (const key of Reflect.getMetadataKeys(original) as unknown[]) {
-    Reflect.defineMetadata(key, Reflect.getMetadata(key, original), replacement);
-  }
 }

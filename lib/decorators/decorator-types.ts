@@ -11,19 +11,30 @@ interface MethodCallbacks {
 export interface CircuitBrokenOptions extends LayerOptions {
   /**
    * A string shares a circuit between methods. A function, called with the method's `this` and
-   * arguments, names one for each call. Default: `Class.method`.
+   * arguments, names one for each call. Default: `Class.method`, or `Class` on a class.
    */
   name?: string | MethodCallbacks['name'];
   /** The registry that holds the circuit. Default: `defaultRegistry`. */
   registry?: CircuitBreakerRegistry;
-  /** After this many milliseconds, reject with a `TimeoutError`. Default: none. */
+  /**
+   * After this many milliseconds, abort `currentSignal()` and reject with a `TimeoutError`. For an
+   * async generator it runs until the first item. Default: none.
+   */
   timeout?: number;
-  /** Gives the result of a call that failed or was refused. Called with the method's `this`. */
+  /** The milliseconds that an async generator's reader may wait for each later item. Default: none. */
+  idleTimeout?: number;
+  /**
+   * Gives the result of a call that failed or was refused, or the items of a generator that had yielded
+   * none. Called with the method's `this`.
+   */
   fallback?: MethodCallbacks['fallback'];
 }
 
 /** A method that returns a promise. */
-export type AsyncMethod = (...args: never[]) => PromiseLike<unknown>;
+type AsyncMethod = (...args: never[]) => PromiseLike<unknown>;
+
+/** A method that can be guarded: one that returns a promise, or an async generator. */
+type GuardedMethod = (...args: never[]) => PromiseLike<unknown> | AsyncIterable<unknown>;
 
 interface ObservableLike {
   subscribe: unknown;
@@ -41,20 +52,21 @@ type UnlessObservable<Method extends AsyncMethod, Decorated> = 0 extends 1 &
     ? Decorated
     : 'Guard an Observable with withCircuit() from ofetch-breaker/nest';
 
-/** A decorator of methods that return a promise, in either of TypeScript's decorator modes. */
+/** A decorator of classes and of their async methods, in either of TypeScript's decorator modes. */
 export interface CircuitBrokenDecorator {
+  (type: { readonly prototype: unknown }, context?: { kind: 'class' }): void;
   // Observables have overloads of their own: a conditional type would reject a generic class's methods.
   <Method extends ObservableMethod>(
     method: Method,
     context: { kind: 'method' },
   ): UnlessObservable<Method, Method>;
-  <Method extends AsyncMethod>(method: Method, context: { kind: 'method' }): Method;
+  <Method extends GuardedMethod>(method: Method, context: { kind: 'method' }): Method;
   <Method extends ObservableMethod>(
     target: object,
     key: string | symbol,
     descriptor: TypedPropertyDescriptor<Method>,
   ): UnlessObservable<Method, TypedPropertyDescriptor<Method>>;
-  <Method extends AsyncMethod>(
+  <Method extends GuardedMethod>(
     target: object,
     key: string | symbol,
     descriptor: TypedPropertyDescriptor<Method>,

@@ -1,4 +1,5 @@
 import type { ModulesContainer } from '@nestjs/core';
+import { methodsOf } from '../decorators/guard-class';
 import { METHOD_CIRCUITS, type MethodCircuits } from '../decorators/method-circuits';
 import { isObject } from '../errors/find-cause';
 
@@ -29,16 +30,8 @@ function classOf(instance: unknown): unknown {
   return isObject(instance) ? Reflect.getPrototypeOf(instance)?.constructor : instance;
 }
 
-/** Own and inherited methods, but not overridden ones. Read from descriptors, so that no getter runs. */
 function registerOn(owner: object): void {
-  const seen = new Set<PropertyKey>();
-  for (let level: object | null = owner; level; level = Reflect.getPrototypeOf(level)) {
-    for (const key of Reflect.ownKeys(level)) {
-      if (seen.has(key)) continue;
-      seen.add(key);
-      const member: unknown = Reflect.getOwnPropertyDescriptor(level, key)?.value;
-      if (typeof member !== 'function') continue;
-      (Reflect.getMetadata(METHOD_CIRCUITS, member) as MethodCircuits | undefined)?.register(owner);
-    }
+  for (const { method } of methodsOf(owner)) {
+    (Reflect.getMetadata(METHOD_CIRCUITS, method) as MethodCircuits | undefined)?.register(owner);
   }
 }

@@ -4,9 +4,10 @@ import { MODES, runInMode } from '../support/decorator-modes';
 import '../support/test-server';
 
 describe.each(MODES)('@CircuitBroken under %s', (_, mode) => {
+  const files = ['calls', 'naming', 'identity', 'classes', 'nesting', 'generators', 'signal'];
   // Each file declares its specs as it runs. Its imports start one folder further down.
-  const outputs = ['calls.ts', 'naming.ts', 'identity.ts'].map((file) =>
-    runInMode(join(__dirname, 'in-each-mode', file), mode, (id) =>
+  const outputs = files.map((file) =>
+    runInMode(join(__dirname, 'in-each-mode', `${file}.ts`), mode, (id) =>
       jest.requireActual(id.replace(/^\.\.\//, '')),
     ),
   );

@@ -10,6 +10,11 @@ const inClass = (member: string) => `
   }`;
 
 const ACCEPTED = [
+  '@CircuitBroken({ idleTimeout: 1000 }) async *run() { yield 1; }',
+  '@CircuitBroken() async *run(): AsyncGenerator<Row, number, string> { return 1; }',
+  '@CircuitBroken() static async *run<T>(item: T): AsyncIterable<T> { yield item; }',
+  '} @CircuitBroken() export class Whole<Row> { constructor(readonly row: Row) {} async run() {}',
+  '} @CircuitBroken() export abstract class Whole { protected constructor() {} async run() {}',
   '@CircuitBroken() async run() {}',
   '@CircuitBroken() static async run(id: string, page?: number) { return [id, page]; }',
   '@CircuitBroken() private run(...ids: string[]): PromiseLike<string[]> { return value; }',
@@ -41,7 +46,7 @@ const REJECTED: [string, RegExp][] = [
   ['@CircuitBroken() run() {}', DECORATOR],
   ['@CircuitBroken() static run() { return 7; }', DECORATOR],
   ['@CircuitBroken() run(): number | Promise<number> { return 7; }', DECORATOR],
-  ['@CircuitBroken() async *run() {}', DECORATOR],
+  ['@CircuitBroken() *run() {}', DECORATOR],
   ['@CircuitBroken() run(): Observable<number> { return value; }', DECORATOR],
   ['@CircuitBroken() async run(): Promise<Observable<number>> { return value; }', DECORATOR],
   ['@CircuitBroken() async run(): Promise<Observable<Row> | null> { return value; }', DECORATOR],

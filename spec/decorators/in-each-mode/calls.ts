@@ -8,6 +8,7 @@ import {
   ResilientFetchClient,
   TimeoutError,
 } from 'ofetch-breaker';
+import { of } from 'rxjs';
 import { registryRig, statusError } from '../../support/circuit-rig';
 import { rejection } from '../../support/rejection';
 import { secondCopy } from '../../support/second-copy';
@@ -111,6 +112,35 @@ describe('a decorated method', () => {
   });
 });
 
+describe('a method that returns an Observable, where types are not checked,', () => {
+  it.each([
+    ['at once', () => of(1)],
+    ['in a promise', async () => of(1)],
+  ])('%s is rejected with the name of the operator to use', async (_, make) => {
+    const { registry } = registryRig();
+    class Rates {
+      @CircuitBroken({ registry, threshold: 1, fallback: () => 'hidden' })
+      latest() {
+        return make() as unknown as Promise<number>;
+      }
+    }
+    const error = await rejection(new Rates().latest());
+    expect(error.message).toMatch(/^latest\(\) returned an Observable.*withCircuit\(\)/);
+    expect(registry.get('Rates.latest')?.snapshot().totals).toMatchObject({ ignored: 1 });
+  });
+
+  it('is not confused with one that returns a client with a subscribe method', async () => {
+    const [{ registry }, client] = [registryRig(), { subscribe() {} }];
+    class Bus {
+      @CircuitBroken({ registry })
+      async connect() {
+        return client;
+      }
+    }
+    expect(await new Bus().connect()).toBe(client);
+  });
+});
+
 describe("a method's fallback", () => {
   it("answers a failure and a refusal with the method's this and arguments, but no 404", async () => {
     const { registry } = registryRig();
@@ -198,6 +228,13 @@ describe('when the class is defined', () => {
       expect(() => {
         class Rates {
           @Bare async quote() {}
+        }
+        return Rates;
+      }).toThrow('parentheses');
+      expect(() => {
+        @Bare
+        class Rates {
+          async quote() {}
         }
         return Rates;
       }).toThrow('parentheses');

@@ -1,0 +1,27 @@
+import type { CircuitContext } from '../classify/outcome';
+import { SyncScope } from './sync-scope';
+
+/** On the global object, so that one build's `currentSignal()` works under the other's decorator. */
+const KEY = Symbol.for('ofetch-breaker.runningCall');
+
+const shared = globalThis as { [KEY]?: SyncScope<CircuitContext> };
+
+/** The call whose method is running. */
+export const runningCall = (shared[KEY] ??= new SyncScope());
+
+/**
+ * The signal that a decorated method's `timeout` aborts. Without a `timeout` it never aborts.
+ *
+ * @throws Error anywhere but in a `@CircuitBroken()` method, before its first `await`.
+ */
+export function currentSignal(): AbortSignal {
+  const context = runningCall.getStore();
+  if (!context) {
+    throw new Error(
+      'currentSignal() works only in a @CircuitBroken() method, before its first await. ' +
+        'Keep the signal in a variable for later.',
+    );
+  }
+  // A new one, so that listeners do not pile up on a signal that outlives their calls.
+  return context.signal ?? new AbortController().signal;
+}

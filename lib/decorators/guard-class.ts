@@ -1,0 +1,72 @@
+import { kindOf, sourcesOf } from './class-source';
+import { passFor, type Method } from './guard-method';
+import { METHOD_CIRCUITS, type MethodSite } from './method-circuits';
+
+/** An open circuit must not keep an app from starting or from letting go of its connections. */
+const LIFECYCLE_HOOKS: unknown[] = [
+  'onModuleInit',
+  'onApplicationBootstrap',
+  'onModuleDestroy',
+  'beforeApplicationShutdown',
+  'onApplicationShutdown',
+  // A WebSocket gateway's.
+  'afterInit',
+  'handleConnection',
+  'handleDisconnect',
+  Reflect.get(Symbol, 'asyncDispose'),
+];
+
+/** What a class's decorator has wrapped, so that a subclass's can put its own options in their place. */
+const unguarded = new WeakMap<object, Method>();
+
+/** A class, as its decorator is given it. */
+export interface Class {
+  readonly name: string;
+  readonly prototype: object;
+}
+
+/** Guards the async methods of a class. Inherited ones are overridden, so that its base stays as it was. */
+export function guardClass(type: Class, guard: (method: Method, site: MethodSite) => Method): void {
+  let count = 0;
+  for (const owner of [type.prototype, type]) {
+    const isStatic = owner === type;
+    for (const { key, method, holder } of methodsOf(owner)) {
+      if (LIFECYCLE_HOOKS.includes(key)) continue;
+      const site = { key, isStatic, declaredOn: owner, isClassWide: true };
+      const original = unguarded.get(method) ?? method;
+      const hasOwnCircuit =
+        Reflect.hasMetadata(METHOD_CIRCUITS, original) ||
+        Reflect.hasOwnMetadata(METHOD_CIRCUITS, holder, key);
+      const sources = sourcesOf(isStatic ? holder : holder.constructor);
+      if (!hasOwnCircuit && kindOf(original, site, sources) === 'other') continue;
+      count++;
+      if (hasOwnCircuit) continue;
+
+      const value = guard(original, site);
+      passFor(value, method);
+      unguarded.set(value, original);
+      Object.defineProperty(owner, key, { value, writable: true, configurable: true });
+    }
+  }
+  if (count === 0) {
+    throw new TypeError(`@CircuitBroken() found no async method to guard in class ${type.name}`);
+  }
+}
+
+/** Own and inherited methods, but not overridden ones. Read from descriptors, so that no getter runs. */
+export function methodsOf(
+  owner: object,
+): { key: string | symbol; method: Method; holder: object }[] {
+  const seen = new Set<PropertyKey>(['constructor']);
+  const methods = [];
+  for (let holder: object | null = owner; holder; holder = Reflect.getPrototypeOf(holder)) {
+    for (const key of Reflect.ownKeys(holder)) {
+      const method: unknown = Reflect.getOwnPropertyDescriptor(holder, key)?.value;
+      if (typeof method === 'function' && !seen.has(key)) {
+        methods.push({ key, method: method as Method, holder });
+      }
+      seen.add(key);
+    }
+  }
+  return methods;
+}
