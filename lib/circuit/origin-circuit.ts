@@ -7,14 +7,13 @@ import type { Judgement } from '../classify/judgement';
 import type { CircuitContext, Outcome } from '../classify/outcome';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
 import { IsolatedCircuitError } from '../errors/isolated-circuit-error';
-import { TimeoutError } from '../errors/timeout-error';
 import type { CircuitState } from '../options/attachments';
 import { NO_LAYER, type CallerLayer } from '../options/caller-layer';
 import type { CircuitOptions, LayerOptions } from '../options/circuit-options';
 import type { CircuitDefaults } from '../options/defaults';
 import { Settings } from '../options/settings';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
-import { fixedBreak, type Break } from '../policy/breaks';
+import { fixedBreak, scatter, type Break } from '../policy/breaks';
 import { kindWithTimeout } from '../policy/call-kinds';
 import { Health, type HealthView } from '../policy/health';
 import type { OpenReason } from '../policy/policy';
@@ -29,6 +28,7 @@ import { CircuitSetup } from './circuit-setup';
 import { emptyTotals, storedPhase } from './circuit-snapshot';
 import type { CircuitRecord, CircuitSnapshot, CircuitTotals } from './circuit-snapshot';
 import { describeFailure } from './describe-failure';
+import { judgeAsTimeout } from './judge-as-timeout';
 import { Permit, type PermitIssuer, type PermitTerms } from './permit';
 import { failedProbesOf, type HalfOpen, type Open, type Phase } from './phase';
 import { ProbeLease } from './probe-lease';
@@ -51,6 +51,7 @@ export class OriginCircuit implements Gate, PermitIssuer {
   /** The settings whose window, clock and control are in place. */
   #applied: Settings | undefined;
   #clock: Clock;
+  #lastReading = 0;
   #phase = NEW;
   #health: Health;
   #totals = emptyTotals();
@@ -224,7 +225,12 @@ export class OriginCircuit implements Gate, PermitIssuer {
 
   /** @internal */
   now(): number {
-    return this.#clock.now();
+    return (this.#lastReading = this.#clock.now());
+  }
+
+  /** @internal */
+  get lastReading(): number {
+    return this.#lastReading;
   }
 
   /** @internal Whole milliseconds until a call may be admitted: 0 if one would be now. It takes nothing. */
@@ -299,8 +305,9 @@ export class OriginCircuit implements Gate, PermitIssuer {
 
   /** What is left of the break, the lease and the window carries over to the other clock. */
   #moveTo(clock: Clock): void {
-    const [phase, before, after] = [this.#phase, this.now(), clock.now()];
+    const [phase, before] = [this.#phase, this.now()];
     this.#clock = clock;
+    const after = this.now();
     this.#slowCalls = undefined;
     this.#health = Health.restore(this.#health.save(before), after);
     this.#lease?.shift(after - before);
@@ -328,30 +335,22 @@ export class OriginCircuit implements Gate, PermitIssuer {
     traits: CallTraits | undefined,
   ): Permit | BrokenCircuitError {
     const health = this.#health;
-    const isTimed = health.arrive() || this.#needsTime(settings);
-    const now = isTimed ? this.now() : undefined;
+    const now = health.arrive() || this.#timesEveryCall(settings) ? this.now() : undefined;
+    if (now !== undefined) this.#noticeOverdue(now, settings, context);
     const kind =
-      isTimed && traits?.kindOf ? kindWithTimeout(traits.kindOf(context), traits.timeout) : 0;
-    let wait = 0;
-    if (now !== undefined) {
-      this.#noticeOverdue(now, settings, context);
-      wait = this.#waitFor(kind, settings, now);
-    }
-    const terms = {
-      context,
-      settings,
-      health,
-      kind,
-      number: ++this.#admitted,
-      isWatched: !!traits,
-    };
+      now !== undefined && traits?.kindOf
+        ? kindWithTimeout(traits.kindOf(context), traits.timeout)
+        : 0;
+    const wait = now === undefined ? 0 : this.#waitFor(kind, settings, now);
+    const number = ++this.#admitted;
+    const terms = { context, settings, health, kind, number, isWatched: !!traits };
     const permit = wait > 0 ? undefined : this.#issue(terms);
     if (!permit) return this.#refuse(terms, wait || this.retryAfter(settings));
     permit.start(now);
     return permit;
   }
 
-  #needsTime({ policy }: Settings): boolean {
+  #timesEveryCall({ policy }: Settings): boolean {
     const isWatching = policy.slowAfter !== undefined || this.#slowCalls !== undefined;
     return isWatching || this.#phase.state !== 'closed' || this.#host.events.timesCalls;
   }
@@ -361,10 +360,9 @@ export class OriginCircuit implements Gate, PermitIssuer {
     const phase = this.#phase;
     let wait = this.retryAfter(settings, now);
     if (phase.state === 'open') {
-      const left = wholeMs(phase.until - now) || Math.min(0, phase.until - now);
-      wait = wholeMs(
-        settings.policy.waitInBreak(this.#health, phase.break, left, kind, this.#totals.refused),
-      );
+      const extra = settings.policy.waitPastBreak(this.#health, phase.break, kind);
+      wait = wholeMs(phase.until + extra - now);
+      if (wait > 0) wait += Math.floor(phase.break.spread * scatter(this.#totals.refused));
     }
     if (wait > 0 || phase.state === 'closed') return wait;
     for (const observer of this.#host.observers) wait ||= observer.delayProbe?.(this) ?? 0;
@@ -429,11 +427,10 @@ export class OriginCircuit implements Gate, PermitIssuer {
     this.#age(now);
     if (this.#phase.state !== 'closed' || !this.#health.noticeHang(now)) return;
 
-    const error = new TimeoutError('Calls have gone unanswered for far longer than usual');
-    const outcome = { type: 'error', error } as const;
     // The call that notices is not one of those that hang, but its options say whether a timeout counts.
     const call = { context, settings, circuit: this, report: this.report.bind(this, context) };
-    if (settings.classifier.judge(outcome, call).verdict !== 'failure') return;
+    const { outcome } = judgeAsTimeout(call, 'Calls have gone unanswered for too long') ?? {};
+    if (!outcome) return;
     this.#health.unheard();
     this.#lastHandled = describeFailure(outcome, settings, call);
     this.#trip({ cause: 'call', settings, context, outcome }, 'hang');
@@ -461,11 +458,6 @@ export class OriginCircuit implements Gate, PermitIssuer {
     this.#waiters?.review();
   }
 
-  /** @internal A probe passes at its head, so that a long stream blocks nobody. */
-  onStreaming(permit: Permit, judgement: Judgement, head: Outcome, now: number): void {
-    this.#actOn(permit, judgement, head, now);
-  }
-
   /** @internal */
   onEnded(permit: Permit, judgement: Judgement, outcome: Outcome | undefined, now: number): void {
     const { verdict } = judgement;
@@ -474,14 +466,15 @@ export class OriginCircuit implements Gate, PermitIssuer {
       else if (verdict === 'failure') this.#totals.failure++;
       else this.#totals.ignored++;
     }
-    this.#actOn(permit, judgement, outcome, now);
+    this.actOn(permit, judgement, outcome, now);
     this.#waiters?.review();
     if (!this.#host.events.timesCalls) return;
     const { context, admittedAt = now } = permit;
     this.#host.events.emit('settled', { context, outcome, verdict, duration: now - admittedAt });
   }
 
-  #actOn(permit: Permit, judgement: Judgement, outcome: Outcome | undefined, now: number): void {
+  /** @internal Makes the transition that a verdict calls for, if any. */
+  actOn(permit: Permit, judgement: Judgement, outcome: Outcome | undefined, now: number): void {
     const phase = this.#phase;
     const isCurrent = permit.phase === phase;
     if (phase.state !== 'closed' || judgement.verdict === 'failure') {

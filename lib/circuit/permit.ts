@@ -1,23 +1,25 @@
 import type { CallPermit } from '../call/gate';
 import type { JudgedCall, Judgement } from '../classify/judgement';
 import type { CircuitContext, Outcome } from '../classify/outcome';
-import { TimeoutError } from '../errors/timeout-error';
 import type { Settings } from '../options/settings';
 import type { Health } from '../policy/health';
 import type { SentCall } from '../policy/sent-call';
 import type { Link } from '../support/linked-list';
+import { judgeAsTimeout } from './judge-as-timeout';
 import type { Phase } from './phase';
 
 /** The circuit, as its permits see it. */
 export interface PermitIssuer {
   readonly phase: Phase;
+  readonly lastReading: number;
   now(): number;
   report(context: CircuitContext, error: unknown): void;
   /** Has `permit.countAsSlow` called after `ms`, unless the link is unlinked first. */
   watch(permit: Permit, now: number, ms: number): Link;
   countSlowCalls(now: number): void;
   onAnswered(): void;
-  onStreaming(permit: Permit, judgement: Judgement, head: Outcome, now: number): void;
+  /** A probe passes at the head of its stream, so that a long stream blocks nobody. */
+  actOn(permit: Permit, judgement: Judgement, outcome: Outcome, now: number): void;
   onEnded(permit: Permit, judgement: Judgement, outcome: Outcome | undefined, now: number): void;
 }
 
@@ -166,7 +168,7 @@ export class Permit implements CallPermit, JudgedCall, SentCall {
     const isProbing = this.isProbe && this.#isCurrent;
     this.#stage = 'streaming';
     this.#learn(now);
-    this.circuit.onStreaming(this, judgement, head, now);
+    this.circuit.actOn(this, judgement, head, now);
     // The rest of a probe's stream is evidence in the closed phase that its head has led to.
     if (isProbing && this.circuit.phase.state === 'closed') this.#phase = this.circuit.phase;
     if (this.#isCurrent) this.#health.evidence.streamBegan();
@@ -182,7 +184,12 @@ export class Permit implements CallPermit, JudgedCall, SentCall {
 
   /** @internal */
   settle(judgement: Judgement, outcome?: Outcome): void {
-    const now = this.circuit.now();
+    // Reading the clock is a third of a call's cost, and a busy circuit has read it a few calls ago.
+    const isRoutine =
+      this.#startedAt === undefined &&
+      judgement.verdict === 'success' &&
+      !this.settings.policy.datesCalls;
+    const now = isRoutine ? this.circuit.lastReading : this.circuit.now();
     this.circuit.countSlowCalls(now);
     if (this.#stage === 'over') return;
     if (this.#stage === 'sent') this.#stopWaiting(now);
@@ -193,12 +200,10 @@ export class Permit implements CallPermit, JudgedCall, SentCall {
 
   /** @internal Counts the call as a timeout, unless its caller does not hold those against the dependency. */
   countAsSlow(now: number): boolean {
-    const error = new TimeoutError('The call ran longer than slowCallDuration');
-    const outcome = { type: 'error', error } as const;
-    const judgement = this.settings.classifier.judge(outcome, this);
-    if (judgement.verdict !== 'failure' || this.isOver) return false;
+    const slow = judgeAsTimeout(this, 'The call ran longer than slowCallDuration');
+    if (!slow || this.isOver) return false;
     if (this.#stage === 'sent') this.#stopWaiting(now);
-    this.#count(judgement, outcome, now);
+    this.#count(slow.judgement, slow.outcome, now);
     return true;
   }
 

@@ -100,7 +100,8 @@ export class Health {
   /** Counts an arrival, and says whether to time it. Not timing one spares it a reading of the clock. */
   arrive(): boolean {
     const count = this.arrivals.add();
-    return count < BUSY || count % SAMPLE === 0 || this.#evidence.score > 0 || !!this.#outage;
+    if (count < BUSY || count % SAMPLE === 0) return true;
+    return this.#evidence.score > 0 || !!this.#outage || !!this.#silence?.isNoticed;
   }
 
   /** Lets time pass, and says whether that has ended an outage. */

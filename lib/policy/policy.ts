@@ -1,11 +1,4 @@
-import {
-  fixedBreak,
-  scatter,
-  MAX_FIRST_BREAK,
-  MIN_BREAK,
-  selfTuningBreak,
-  type Break,
-} from './breaks';
+import { fixedBreak, MAX_FIRST_BREAK, MIN_BREAK, selfTuningBreak, type Break } from './breaks';
 import { MIN_FAILURES } from './evidence';
 import type { Health } from './health';
 import { FIRST_PATIENCE, MIN_PATIENCE } from './latency';
@@ -59,6 +52,8 @@ export class Policy {
   readonly seesHangs: boolean;
   /** Whether it chooses its own breaks, and how calls come back after one. */
   readonly tunesBreaks: boolean;
+  /** Whether it needs every success in the right bucket of the window, as a ratio over time does. */
+  readonly datesCalls: boolean;
   readonly #rules: readonly TripRule[];
   readonly #fixedBreak: number;
 
@@ -68,6 +63,8 @@ export class Policy {
     this.seesHangs = slowCallDuration === 'auto';
     this.tunesBreaks = breakDuration === 'auto' && !options.breakDurationGenerator;
     this.#rules = tripRules(options);
+    this.datesCalls =
+      !options.samplingSize && this.#rules.some((it) => it.reason === 'failure-ratio');
     this.#fixedBreak = breakDuration === 'auto' ? MAX_FIRST_BREAK : breakDuration;
   }
 
@@ -90,20 +87,9 @@ export class Policy {
     return this.tunesBreaks ? selfTuningBreak(health, now) : fixedBreak(this.#fixedBreak);
   }
 
-  /**
-   * The milliseconds that the `nth` refused call is told to wait, `left` before the end of a break: 0 if
-   * it may be the probe. The kind that failed leaves that to others, since it may be all that is broken.
-   */
-  waitInBreak(
-    { outage, kinds }: Health,
-    { spread, yieldFor }: Break,
-    left: number,
-    kind: number,
-    nth: number,
-  ): number {
-    const shouldYield = kind === kinds?.lastFailed && outage?.hasOtherKinds;
-    const wait = shouldYield ? left + yieldFor : left;
-    return wait > 0 ? wait + spread * scatter(nth) : 0;
+  /** The kind of call that failed leaves the probe to others for a while: it may be all that is broken. */
+  waitPastBreak({ outage, kinds }: Health, { yieldFor }: Break, kind: number): number {
+    return kind === kinds?.lastFailed && outage?.hasOtherKinds ? yieldFor : 0;
   }
 
   /** For how long the calls that come with a probe wait for its verdict: after a lull, they all would. */

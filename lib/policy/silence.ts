@@ -16,6 +16,10 @@ export class Silence {
     return this.#calls.map(({ kind }) => kind);
   }
 
+  get isNoticed(): boolean {
+    return this.#noticedAt !== undefined;
+  }
+
   add({ kind, startedAt }: SentCall): void {
     this.#unanswered++;
     if (startedAt !== undefined && this.#calls.length < HANG_CALLS) {

@@ -6,6 +6,14 @@ const counts = (circuit: OriginCircuit) => {
   return [calls, failures];
 };
 
+it('a ratio over time dates every success, however busy the circuit was before a lull', () => {
+  const { circuit, clock } = rig({ threshold: false });
+  succeed(circuit, 20_001);
+  clock.advance(60_000);
+  succeed(circuit, 3);
+  expect(circuit.snapshot().calls).toBe(3);
+});
+
 describe('a time window', () => {
   it('holds a call for samplingDuration, by default 10 seconds', () => {
     const { circuit, clock } = rig();

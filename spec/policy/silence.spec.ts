@@ -111,6 +111,6 @@ describe("slowCallDuration: 'auto'", () => {
     const parts = await hanging();
     await answerIn(parts, 0.1, 20_000);
     for (let call = 0; call < 100; call++) hang(parts.circuit);
-    expect(parts.timeToOpen()).toBeLessThan(20_000);
+    expect(parts.timeToOpen()).toBeLessThan(12_000);
   });
 });
