@@ -1,6 +1,7 @@
 import type { CallPermit } from '../call/gate';
 import type { JudgedCall, Judgement } from '../classify/judgement';
 import type { CircuitContext, Outcome } from '../classify/outcome';
+import { timedOutConnecting } from '../classify/recognise';
 import type { Settings } from '../options/settings';
 import type { Health } from '../policy/health';
 import type { SentCall } from '../policy/sent-call';
@@ -242,7 +243,8 @@ export class Permit implements CallPermit, JudgedCall, SentCall {
     let saysNothing: boolean;
     if (judgement.ending === 'timeout') {
       const isImpatient = waited !== undefined && policy.isImpatient(health, this, waited);
-      saysNothing = isImpatient && judgement.verdict === 'failure';
+      const error = outcome?.type === 'error' && outcome.error;
+      saysNothing = isImpatient && judgement.verdict === 'failure' && !timedOutConnecting(error);
     } else {
       const isOverdue = this.#isWatched && (waited ?? 0) >= policy.patience(health, this);
       if (isOverdue && this.countAsSlow(now)) return;

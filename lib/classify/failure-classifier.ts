@@ -97,9 +97,9 @@ const builtInClassify: unknown = Reflect.get(FailureClassifier.prototype, 'class
 export const defaultClassifier = new FailureClassifier();
 
 function findingOf(outcome: Outcome, context: CircuitContext): Finding {
-  return outcome.type === 'result'
-    ? (responseStatus(outcome.result) ?? 'answer')
-    : recognise(outcome.error, context.signal);
+  if (outcome.type === 'error') return recognise(outcome.error, context.signal);
+  const status = responseStatus(outcome.result);
+  return status === 503 && BrokenCircuitError.of(outcome.result) ? 'refusal' : (status ?? 'answer');
 }
 
 /** A verdict that `classify` is not asked for. */
@@ -132,15 +132,10 @@ function chosenByOptions(outcome: Outcome, call: JudgedCall): Verdict | undefine
 }
 
 function refusalIn(outcome: Outcome): BrokenCircuitError | undefined {
-  return BrokenCircuitError.find(outcome.type === 'error' && outcome.error);
+  return BrokenCircuitError.find(outcome.type === 'error' ? outcome.error : outcome.result);
 }
 
 function checked(verdict: unknown): Verdict {
   if (verdict === 'success' || verdict === 'failure' || verdict === 'ignore') return verdict;
   throw new TypeError(`classify() must return a verdict, got ${show(verdict)}`);
-}
-
-/** Whether a call that threw `error` under `signal` was cancelled by its caller. */
-export function isCancellation(error: unknown, signal: AbortSignal | undefined): boolean {
-  return recognise(error, signal) === 'cancellation';
 }

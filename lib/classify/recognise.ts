@@ -32,6 +32,7 @@ const AT_ANY_DEPTH: unknown[] = [
 const TIMEOUT = /timed?_?out|deadline/i;
 /** Only a message's opening words are read. After a colon or a quote may come what a user typed. */
 const TIMEOUT_MESSAGE = /^[\w [\]]{0,50}?time(?:d )?out/i;
+const CONNECTING = /connect|server selection/i;
 
 /** What a call that threw `error` is recognised as. An abort's reason can be any value, hence the signal. */
 export function recognise(error: unknown, signal?: AbortSignal): Finding {
@@ -39,6 +40,14 @@ export function recognise(error: unknown, signal?: AbortSignal): Finding {
   if (!signal?.aborted || rank(finding) > rank('cancellation')) return finding;
   const reason = endingOf(searchChain(signal.reason));
   return reason === 'timeout' || reason === 'local-fault' ? reason : 'cancellation';
+}
+
+/** Whether a timeout came before the request could go out, and so not of the caller's impatience. */
+export function timedOutConnecting(error: unknown): boolean {
+  return !!findCause(error, (link) => {
+    const { code, message } = traitsOf(link);
+    return link.syscall || CONNECTING.test(`${code} ${message.slice(0, 80)}`);
+  });
 }
 
 export function endingOf(finding: Finding): Ending {
@@ -63,7 +72,7 @@ function searchChain(error: unknown): Finding {
 }
 
 function recogniseLink(link: ErrorLike, traits: Traits): Finding | undefined {
-  if (link instanceof BrokenCircuitError) return 'refusal';
+  if (BrokenCircuitError.of(link)) return 'refusal';
   return (
     markedEnding(link) ??
     (link instanceof TimeoutError ? 'deadline' : undefined) ??

@@ -179,7 +179,10 @@ describe('a worker that repeats an always-500 message exactly when retryAfter en
 describe('one kind of call that always fails, with 90% of the traffic', () => {
   const RATES = [{ rate: 20 }, { rate: 50 }, { rate: 20 }, { rate: 10 }, { rate: 5 }, { rate: 30 }];
 
-  /** The share of the healthy calls that is refused in two minutes. */
+  /**
+   * The share of the healthy calls that is refused in two minutes. With no lead-in, five failures may be
+   * all that a new circuit has seen, and rightly open it: that one break is left out.
+   */
   function healthyRefused(
     model: Model & { rate: number },
     kinds: (sim: Simulation) => {
@@ -196,7 +199,8 @@ describe('one kind of call that always fails, with 90% of the traffic', () => {
       calls.length = 0;
       sim.origin = origin;
       await sim.traffic({ rate: model.rate, seconds: 120, arrivals: model.arrivals }, either);
-      return share(await Promise.all(calls), 'refused');
+      const counted = (await Promise.all(calls)).filter(({ at }) => model.leadIn || at > 3000);
+      return share(counted, 'refused');
     });
   }
 
@@ -208,7 +212,7 @@ describe('one kind of call that always fails, with 90% of the traffic', () => {
         healthy: () => sim.call('/cart'),
         origin: ({ path }) => ({ ...sim.ok(model.latency), status: path === '/cart' ? 200 : 500 }),
       }));
-      expect(refused).toBeLessThanOrEqual(0.02);
+      expect(refused).toBe(0);
     },
   );
 
@@ -223,7 +227,7 @@ describe('one kind of call that always fails, with 90% of the traffic', () => {
         origin: ({ headers }) =>
           headers.get(model.header) === 'good' ? sim.ok(model.latency) : { status: 429, after: 5 },
       }));
-      expect(refused).toBeLessThanOrEqual(0.02);
+      expect(refused).toBe(0);
     },
   );
 });

@@ -79,6 +79,23 @@ describe("threshold: 'auto'", () => {
     },
   );
 
+  it.each([
+    ['UND_ERR_CONNECT_TIMEOUT', 'Connect Timeout Error'],
+    [undefined, 'timeout exceeded when trying to connect'],
+  ])(
+    'counts a timeout in connecting, though answers take longer still: %s %s',
+    async (code, message) => {
+      const parts = rig();
+      await answerIn(parts, 30_000, 3);
+      const call = hang(parts.circuit);
+      parts.clock.advance(10_000);
+      await call.fail(
+        new TypeError('failed', { cause: Object.assign(new Error(message), { code }) }),
+      );
+      expect(parts.circuit.snapshot().totals.failure).toBe(1);
+    },
+  );
+
   it('sees an outage of a circuit so busy that it times only some of its calls', () => {
     const { circuit, clock } = rig();
     succeed(circuit, 40_000);
