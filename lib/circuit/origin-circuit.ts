@@ -494,7 +494,7 @@ export class OriginCircuit implements Gate, PermitIssuer {
   #succeeded(permit: Permit, { ending }: Judgement, trigger: Trigger): void {
     const phase = this.#phase;
     if (phase.state === 'half-open' && permit.phase === phase) this.#passProbe(phase, trigger);
-    else if ('hung' in phase && phase.hung === permit.phase && ending !== 'cancellation') {
+    else if ('hung' in phase && phase.hung === permit.phase && ending === 'answer') {
       const ms = this.now() - (permit.startedAt ?? Infinity);
       if (!permit.settings.policy.disprovesHang(this.#health, ms)) return;
       this.#health.clear(true);
@@ -607,7 +607,10 @@ export class OriginCircuit implements Gate, PermitIssuer {
     }
     // A break by hand was no sign of trouble, so no probation follows it.
     if (phase.reason === 'manual') this.#health.clear(true);
-    else this.#health.recovered(this.now(), phase.failedProbes, settings.policy.tunesBreaks);
+    else {
+      const limit = settings.policy.firstLimit(this.#waiters?.size ?? 0);
+      this.#health.recovered(this.now(), phase.failedProbes, limit);
+    }
     this.#resume(trigger);
   }
 

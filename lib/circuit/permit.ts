@@ -238,7 +238,8 @@ export class Permit implements CallPermit, JudgedCall, SentCall {
   #countGivenUp(judgement: Judgement, outcome: Outcome | undefined, now: number): void {
     const { policy } = this.settings;
     const [health, waited] = [this.#health, this.#waited];
-    if (waited !== undefined && !policy.hasWaited(health, this, waited)) health.withdraw(this);
+    const isTooSoon = waited !== undefined && !policy.hasWaited(health, this, waited);
+    if (isTooSoon && this.#isCurrent) health.withdraw(this);
 
     let saysNothing: boolean;
     if (judgement.ending === 'timeout') {

@@ -20,6 +20,10 @@ export class Waiters {
     this.#clock = clock;
   }
 
+  get size(): number {
+    return this.#all.size;
+  }
+
   /** Resolves when `remaining` gives 0 or less. An abort rejects it with the signal's reason. */
   until(remaining: () => number, signal: AbortSignal | undefined): Promise<void> {
     return new Promise((resolve, reject) => {

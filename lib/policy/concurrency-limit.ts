@@ -21,7 +21,7 @@ export class ConcurrencyLimit {
   /** How many times its usual latency the dependency takes with nothing of ours queued. */
   #slowdown = 1;
 
-  constructor(now: number, isCautious: boolean, limit = 1) {
+  constructor(now: number, isCautious: boolean, limit: number) {
     this.#isCautious = isCautious;
     this.#limit = limit;
     this.#refusedAt = this.#endedAt = now;

@@ -186,13 +186,14 @@ export class Health {
   }
 
   /** A probe has closed the circuit. A dependency that has relapsed before gets its calls back slowly. */
-  recovered(now: number, failedProbes: number, mayLimit: boolean): void {
+  recovered(now: number, failedProbes: number, limit: number | undefined): void {
     const outage = this.#outage;
     this.clear(true);
     this.#outage = outage;
     outage?.closed(now, failedProbes);
     this.#evidence.beginProbation();
-    if (mayLimit && outage?.callsForLimit) this.#limit = new ConcurrencyLimit(now, outage.timedOut);
+    if (limit && outage?.callsForLimit)
+      this.#limit = new ConcurrencyLimit(now, outage.timedOut, limit);
   }
 
   /** Forgets the trouble, and keeps what is known of the dependency's ways. */

@@ -98,6 +98,11 @@ export class Policy {
     return this.tunesBreaks && isAfterLull ? Math.max(LULL, 4 * health.latencyOf(0).usual) : 0;
   }
 
+  /** Where a limit starts after a close, if one may. Calls that have waited for the probe all get their turn. */
+  firstLimit(waiting: number): number | undefined {
+    return this.tunesBreaks ? Math.max(1, waiting) : undefined;
+  }
+
   /** The calls that may be in flight, while there is a limit. */
   limit(health: Health, now: number): number | undefined {
     return this.tunesBreaks ? health.limitAt(now) : undefined;

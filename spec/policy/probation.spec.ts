@@ -72,6 +72,14 @@ describe('the limit on calls in flight', () => {
     expect(parts.circuit.snapshot()).not.toHaveProperty('limit');
   });
 
+  it('leaves room for a whole batch that has waited for the probe', async () => {
+    const { circuit, clock } = recovered(1);
+    failuresToOpen(circuit);
+    clock.advance(120_000);
+    const batch = Array.from({ length: 1000 }, () => circuit.execute(async () => 'served'));
+    expect(new Set(await Promise.all(batch))).toEqual(new Set(['served']));
+  });
+
   it('is lifted by close()', () => {
     const { circuit } = recovered(2);
     circuit.close();
