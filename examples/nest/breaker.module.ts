@@ -16,7 +16,7 @@ class HealthController {
 }
 
 @Module({
-  imports: [CircuitBreakerModule.forRoot({ circuit: { threshold: 3 } }), TerminusModule],
+  imports: [CircuitBreakerModule.forRoot(), TerminusModule],
   controllers: [HealthController],
   providers: [{ provide: CircuitMetrics, useFactory: () => new CircuitMetrics(defaultRegistry) }],
 })

@@ -23,7 +23,7 @@ async function main() {
 The orders service is at ${url}
 
   curl -i ${url}/orders/1
-  curl -X POST ${url}/upstreams/inventory/break   # then three 502s, and 503 with Retry-After
+  curl -X POST ${url}/upstreams/inventory/break   # then five 502s, and 503 with Retry-After
   curl -X POST ${url}/upstreams/shipping/break    # then the flat rate
   curl -X POST ${url}/upstreams/inventory/mend
   curl ${url}/health

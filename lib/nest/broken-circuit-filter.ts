@@ -24,10 +24,21 @@ interface NodeResponse {
 /** Express extends Node's response. Fastify wraps it as `raw`, but gives middleware the bare one. */
 type PlatformResponse = NodeResponse & { raw?: NodeResponse };
 
+/** Where Express and Fastify keep the pattern of the route that matched. Middleware may have none. */
+interface PlatformRequest {
+  readonly method?: string;
+  readonly route?: { readonly path?: string };
+  readonly routeOptions?: { readonly url?: string };
+}
+
+/** What Node's `fetch` says when it gets no response, and when a body is cut short. */
+const TRANSPORT_MESSAGES: unknown[] = ['fetch failed', 'terminated'];
+
 const TIMEOUT_CODES: unknown[] = [
   'ETIMEDOUT',
   'UND_ERR_CONNECT_TIMEOUT',
   'UND_ERR_HEADERS_TIMEOUT',
+  'UND_ERR_BODY_TIMEOUT',
 ];
 
 /** Nest picks a filter with `instanceof`. This class claims a refusal whatever an SDK wrapped it in. */
@@ -35,13 +46,13 @@ class UpstreamError extends Error {
   static override [Symbol.hasInstance](error: unknown): boolean {
     // An HttpException is the answer that the app chose, whatever its cause.
     if (error instanceof HttpException) return false;
-    return BrokenCircuitError.find(error) !== undefined || isFetchError(error);
+    return BrokenCircuitError.find(error) !== undefined || isUpstreamFailure(error);
   }
 }
 
 /**
- * Answers a refusal with 503 and `Retry-After`, and an uncaught `FetchError` with 502, or 504 for a
- * timeout. No answer names the upstream. `CircuitBreakerModule` installs it unless `filter` is `false`.
+ * Answers a refusal with 503 and `Retry-After`, a timeout with 504, and any other failed
+ * request with 502. No answer names the upstream. `CircuitBreakerModule` installs it unless `filter` is `false`.
  */
 export class BrokenCircuitFilter implements ExceptionFilter {
   static {
@@ -89,19 +100,22 @@ export class BrokenCircuitFilter implements ExceptionFilter {
     this.#adapterHost.httpAdapter.reply(response, answer.getResponse(), answer.getStatus());
   }
 
-  /** The error's message, stack and `request` all hold the full URL, so only a description is logged. */
+  /** The real path and the error's text can hold what a user typed, so neither is logged. */
   #log(error: unknown, host: ArgumentsHost): void {
-    const { httpAdapter } = this.#adapterHost;
-    const request: unknown = host.switchToHttp().getRequest();
-    const [path] = String(httpAdapter.getRequestUrl(request)).split('?');
-    const route = quote(`${String(httpAdapter.getRequestMethod(request))} ${path}`);
-    this.#logger.error(`${route} failed upstream: ${describeOutcome({ type: 'error', error })}`);
+    const { method, route, routeOptions } = host.switchToHttp().getRequest<PlatformRequest>();
+    const where = quote(`${method} ${routeOptions?.url ?? route?.path ?? '(no route)'}`);
+    this.#logger.error(`${where} failed upstream: ${describeOutcome({ type: 'error', error })}`);
   }
 }
 
 /** By shape, because each build and each copy of ofetch has a `FetchError` class of its own. */
-function isFetchError(error: unknown): boolean {
-  return isObject(error) && error.name === 'FetchError' && 'request' in error;
+function isUpstreamFailure(error: unknown): boolean {
+  if (!isObject(error)) return false;
+  return (
+    (error.name === 'FetchError' && 'request' in error) ||
+    (error.name === 'TypeError' && TRANSPORT_MESSAGES.includes(error.message)) ||
+    findCause(error, ({ name }) => name === 'TimeoutError') !== undefined
+  );
 }
 
 function isTimeout({ name, code }: ErrorLike): boolean {

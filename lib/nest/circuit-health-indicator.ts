@@ -11,12 +11,15 @@ export interface CircuitHealthOptions {
   critical?: readonly string[];
 }
 
-/** One circuit in a health report: its name, its state and the milliseconds left of its break. */
-export type ListedCircuit = Pick<CircuitSnapshot, 'name' | 'state' | 'retryAfter'>;
+/** One circuit in a health report: its state, why it opened, what is left of its break, and its cap. */
+export type ListedCircuit = Pick<
+  CircuitSnapshot,
+  'name' | 'state' | 'retryAfter' | 'reason' | 'limit'
+>;
 
 /** What `check()` reports under its key. */
 export interface CircuitHealth {
-  /** `'down'` while a critical circuit is isolated, or open with no probe due. */
+  /** `'down'` while a critical circuit is isolated, or in an outage that is more than a blip. */
   status: 'up' | 'down';
   /** At most 50 circuits: the critical ones, then those in an outage, then the closed ones. */
   circuits: ListedCircuit[];
@@ -27,6 +30,8 @@ export interface CircuitHealth {
 }
 
 const MAX_LISTED = 50;
+/** Milliseconds that are too few to take an instance out of rotation for, or to put it back after. */
+const BRIEF = 5000;
 const RULES = { critical: listOf(NAME) };
 
 /** A health indicator for Terminus. It reads the circuits, and calls nothing. */
@@ -57,7 +62,7 @@ export class CircuitHealthIndicator {
     const down = critical.filter(isDown);
 
     const all = [...registry];
-    const troubled = all.filter(({ state }) => state !== 'closed');
+    const troubled = all.filter(({ state, health }) => state !== 'closed' || health.outage);
     const candidates = [down, critical, troubled, all].flatMap((it) => it.slice(0, MAX_LISTED));
     const listed = [...new Set(candidates)].slice(0, MAX_LISTED);
 
@@ -71,14 +76,28 @@ export class CircuitHealthIndicator {
   }
 }
 
-/** An instance out of rotation gets no traffic to probe with, so it is up once a probe is due. */
+/** Follows the outage, and not its breaks, which can be shorter than the time between two checks. */
 function isDown(circuit: OriginCircuit): boolean {
-  const { state, retryAfter } = circuit.snapshot();
-  if (state !== 'open') return state === 'isolated';
-  return retryAfter !== 0 && !circuit.settings.named.observeOnly;
+  const { phase, settings, health } = circuit;
+  if (phase.state === 'isolated') return true;
+  if (phase.state === 'closed' || settings.named.observeOnly) return false;
+
+  const now = circuit.now();
+  const isLasting = phase.failedProbes > 0 && now - (health.outage?.since ?? now) >= BRIEF;
+  if (phase.state === 'half-open') return isLasting && circuit.retryAfter() > 0;
+  // An instance out of rotation gets no traffic to probe with, so it must come up by itself.
+  if (isLasting) return now < phase.until + BRIEF;
+  const mayBeBlip = settings.policy.tunesBreaks && phase.reason !== 'manual';
+  return circuit.retryAfter() > (mayBeBlip ? BRIEF : 0);
 }
 
 function describe(circuit: OriginCircuit): ListedCircuit {
-  const { name, state, retryAfter } = circuit.snapshot();
-  return { name: clip(name), state, ...(retryAfter !== undefined && { retryAfter }) };
+  const { name, state, retryAfter, reason, limit } = circuit.snapshot();
+  return {
+    name: clip(name),
+    state,
+    ...(retryAfter !== undefined && { retryAfter }),
+    ...(reason && { reason }),
+    ...(limit && { limit }),
+  };
 }

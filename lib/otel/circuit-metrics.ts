@@ -1,9 +1,8 @@
 import { metrics, trace, type Attributes, type Meter } from '@opentelemetry/api';
-import type { CircuitState } from '../options/attachments';
 import { having, problemsIn, problemsWith, rejectProblems } from '../support/rules';
 import { REGISTRY, type CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
-import { observeInstruments } from './instruments';
-import { Ledger } from './ledger';
+import { ledgerOf } from './instruments';
+import { onTransition } from './on-transition';
 
 /** What `new CircuitMetrics()` takes. */
 export interface CircuitMetricsOptions {
@@ -14,7 +13,7 @@ export interface CircuitMetricsOptions {
 const RULES = { meter: having('addBatchObservableCallback', 'an OpenTelemetry Meter') };
 
 /**
- * Reports a registry's circuits to OpenTelemetry: four `circuit_breaker.*` instruments, read at
+ * Reports a registry's circuits to OpenTelemetry: six `circuit_breaker.*` instruments, read at
  * collection, and an event on the active span for each refusal and transition.
  */
 export class CircuitMetrics {
@@ -26,24 +25,11 @@ export class CircuitMetrics {
       ...problemsWith('registry', registry, REGISTRY),
       ...problemsIn(options, RULES),
     ]);
-    const ledger = new Ledger(registry);
-    const entered = (circuit: string, state: CircuitState): void => {
-      ledger.countTransition(circuit, state);
-      addSpanEvent('circuit_breaker.transition', { circuit, state });
-    };
-
     // Nothing here listens to `settled`, which is what keeps a call through a closed circuit free.
     this.#subscriptions = [
-      observeInstruments(options.meter ?? metrics.getMeter('ofetch-breaker'), ledger),
-      registry.observe(ledger),
-      registry.on('opened', ({ context, breakDuration }) => {
-        entered(context.name, breakDuration === Infinity ? 'isolated' : 'open');
-      }),
-      registry.on('halfOpened', ({ context }) => {
-        entered(context.name, 'half-open');
-      }),
-      registry.on('closed', ({ context }) => {
-        entered(context.name, 'closed');
+      ledgerOf(options.meter ?? metrics.getMeter('ofetch-breaker')).follow(registry),
+      ...onTransition(registry, (circuit, state, reason) => {
+        addSpanEvent('circuit_breaker.transition', { circuit, state, ...(reason && { reason }) });
       }),
       registry.on('refused', ({ context, error }) => {
         addSpanEvent('circuit_breaker.refused', { circuit: context.name, code: error.code });
@@ -51,7 +37,7 @@ export class CircuitMetrics {
     ];
   }
 
-  /** Stops reading the registry and adding events to spans. */
+  /** Stops reading the registry and adding events to spans. Its gauges go to 0, and its counters stay. */
   dispose(): void {
     for (const unsubscribe of this.#subscriptions.splice(0)) unsubscribe();
   }

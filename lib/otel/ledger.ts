@@ -3,7 +3,9 @@ import type { Cause } from '../circuit/trigger';
 import { emptyTotals, type CircuitTotals } from '../circuit/circuit-snapshot';
 import type { CircuitState } from '../options/attachments';
 import type { OriginCircuit } from '../circuit/origin-circuit';
+import { OPEN_REASONS, type OpenReason } from '../policy/policy';
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
+import { onTransition } from './on-transition';
 
 type CountByState = Record<CircuitState, number>;
 type CountByOutcome = Record<keyof CircuitTotals, number>;
@@ -13,12 +15,20 @@ interface Account {
   readonly label: string;
   readonly calls: CountByOutcome;
   readonly transitions: CountByState;
+  readonly openings: Record<OpenReason, number>;
 }
 
 /** An account at one moment, with its living circuits added in. */
 export interface Reading extends Account {
   readonly states: CountByState;
   readonly window: { calls: number; failures: number };
+  limit: number;
+}
+
+/** A registry that is being reported, and how many have asked for that. */
+interface Following {
+  users: number;
+  readonly subscriptions: (() => void)[];
 }
 
 const MAX_LABELS = 200;
@@ -28,19 +38,29 @@ const OVERFLOW = 'other';
 const RESERVED = /^_*other$/;
 
 /**
- * Keeps counters rising while circuits are evicted, reset and restored.
+ * Keeps counters rising while circuits are evicted, reset and restored, and registries come and go.
  *
  * The first 200 names keep their labels for good. An SDK remembers every series it has seen and goes
  * on exporting its last value, so a label that was given up would free nothing and freeze its gauges.
  */
 export class Ledger implements CircuitObserver {
-  readonly #registry: CircuitBreakerRegistry;
+  readonly #followed = new Map<CircuitBreakerRegistry, Following>();
+  /** Registries whose totals were carried into the accounts when they were left. */
+  readonly #left = new WeakSet<CircuitBreakerRegistry>();
   readonly #accounts = new Map<string, Account>();
   #overflow: Account | undefined;
 
-  constructor(registry: CircuitBreakerRegistry) {
-    this.#registry = registry;
-    for (const circuit of registry) this.added(circuit);
+  /** Reports a registry, once however many ask. Returns the function that withdraws this request. */
+  follow(registry: CircuitBreakerRegistry): () => void {
+    const following = this.#followed.get(registry) ?? this.#join(registry);
+    following.users++;
+    return () => {
+      if (--following.users > 0) return;
+      for (const unsubscribe of following.subscriptions) unsubscribe();
+      for (const circuit of registry) this.removed(circuit);
+      this.#followed.delete(registry);
+      this.#left.add(registry);
+    };
   }
 
   added({ name }: OriginCircuit): void {
@@ -60,10 +80,6 @@ export class Ledger implements CircuitObserver {
     if (cause === 'restore') this.#carry(circuit, -1);
   }
 
-  countTransition(name: string, state: CircuitState): void {
-    this.#accountOf(name).transitions[state]++;
-  }
-
   /** One reading for each label, those whose circuit is gone included. */
   read(): Iterable<Reading> {
     const readings = new Map<Account, Reading>();
@@ -75,15 +91,31 @@ export class Ledger implements CircuitObserver {
     for (const account of this.#accounts.values()) readingOf(account);
     if (this.#overflow) readingOf(this.#overflow);
 
-    for (const circuit of this.#registry) {
-      const { name, state, totals, calls, failures } = circuit.snapshot();
+    for (const circuit of [...this.#followed.keys()].flatMap((registry) => [...registry])) {
+      const { name, state, totals, calls, failures, limit = 0 } = circuit.snapshot();
       const reading = readingOf(this.#accountOf(name));
       reading.states[state]++;
+      reading.limit += limit;
       reading.window.calls += calls;
       reading.window.failures += failures;
       addTotals(reading.calls, totals, 1);
     }
     return readings.values();
+  }
+
+  #join(registry: CircuitBreakerRegistry): Following {
+    for (const circuit of registry) {
+      this.added(circuit);
+      if (this.#left.has(registry)) this.#carry(circuit, -1);
+    }
+    const counting = onTransition(registry, (name, state, reason) => {
+      const { transitions, openings } = this.#accountOf(name);
+      transitions[state]++;
+      if (reason) openings[reason]++;
+    });
+    const following = { users: 0, subscriptions: [registry.observe(this), ...counting] };
+    this.#followed.set(registry, following);
+    return following;
   }
 
   #carry({ name, totals }: OriginCircuit, sign: 1 | -1): void {
@@ -101,12 +133,13 @@ export class Ledger implements CircuitObserver {
 }
 
 function emptyAccount(label: string): Account {
-  return { label, calls: emptyTotals(), transitions: noneByState() };
+  const openings = Object.fromEntries(OPEN_REASONS.map((it) => [it, 0])) as Account['openings'];
+  return { label, calls: emptyTotals(), transitions: noneByState(), openings };
 }
 
 function emptyReading(account: Account): Reading {
   const window = { calls: 0, failures: 0 };
-  return { ...account, calls: { ...account.calls }, states: noneByState(), window };
+  return { ...account, calls: { ...account.calls }, states: noneByState(), window, limit: 0 };
 }
 
 function noneByState(): CountByState {

@@ -19,10 +19,14 @@ import {
   defaultRegistry,
   FetchError,
   ManualClock,
+  OriginCircuit,
   ResilientFetchClient,
+  TimeoutError,
 } from 'ofetch-breaker';
 import { BrokenCircuitFilter, CircuitBreakerModule } from 'ofetch-breaker/nest';
 import OpenAI from 'openai';
+import { NEVER, timeout } from 'rxjs';
+import { cutShort, stall } from '../support/replies';
 import { TestServer } from '../support/test-server';
 import { logged, PLATFORMS, serve } from './support/apps';
 
@@ -33,7 +37,7 @@ let handle: (client: ResilientFetchClient) => unknown;
 class Route {
   constructor(readonly client: ResilientFetchClient) {}
 
-  @Get('orders')
+  @Get(['orders', 'orders/:email'])
   orders() {
     return handle(this.client);
   }
@@ -69,7 +73,7 @@ describe.each(PLATFORMS)('on %s', (platform) => {
       const clock = new ManualClock();
       const upstream = await TestServer.start(500);
       handle = (client) => client.fetch(upstream.url);
-      const { get } = await serve(platform, app({ circuit: { threshold: 1, clock } }));
+      const { get } = await serve(platform, app({ circuit: { threshold: 1, breakDuration: 5000, clock } }));
       await get('/orders');
       logged.length = 0;
 
@@ -151,7 +155,7 @@ describe.each(PLATFORMS)('on %s', (platform) => {
     });
   });
 
-  describe('an uncaught FetchError', () => {
+  describe('an uncaught error', () => {
     const FAILED = { statusCode: 502, error: 'Bad Gateway', message: 'An upstream request failed' };
     const TIMED_OUT = {
       statusCode: 504,
@@ -160,22 +164,20 @@ describe.each(PLATFORMS)('on %s', (platform) => {
     };
 
     it.each([401, 404, 500, 504])(
-      'for a %i becomes 502 with fixed text, and is logged without any query',
+      'for a %i becomes 502 with fixed text, and is logged with the pattern of its route and no error text',
       async (upstreamStatus) => {
         const upstream = await TestServer.start(upstreamStatus);
         handle = (client) => client.fetch(`${upstream.url}/pay`, { query: { key: 'secret' } });
         const { get } = await serve(platform, app());
 
-        const { status, body } = await get('/orders?session=secret');
+        const { status, body } = await get('/orders/secret@example.com?session=secret');
 
         expect([status, body]).toEqual([502, FAILED]);
         expect(logged).toEqual([
           {
             level: 'error',
             context: 'CircuitBreaker',
-            message: expect.stringContaining(
-              `"GET /orders" failed upstream: FetchError: [GET] "${upstream.url}": ${upstreamStatus}`,
-            ),
+            message: `"GET /orders/:email" failed upstream: FetchError HTTP ${upstreamStatus}`,
           },
         ]);
         expect(inspect(logged)).not.toContain('secret');
@@ -189,6 +191,38 @@ describe.each(PLATFORMS)('on %s', (platform) => {
 
       expect(await get('/orders')).toMatchObject({ status: 502, body: FAILED });
       expect(inspect(logged)).not.toContain('secret');
+    });
+
+    it.each([
+      ['the client', (client: ResilientFetchClient, url: string) => client.fetch(url)],
+      ['native', async (client: ResilientFetchClient, url: string) => (await client.native(url)).text()],
+    ])('for a body that is cut short under %s becomes 502', async (_, read) => {
+      const upstream = await TestServer.start(cutShort());
+      handle = (client) => read(client, upstream.url);
+      const { get } = await serve(platform, app());
+      expect(await get('/orders')).toMatchObject({ status: 502, body: FAILED });
+    });
+
+    it('from middleware is logged without its path', async () => {
+      @Module({})
+      class Gate {
+        configure(consumer: MiddlewareConsumer) {
+          consumer.apply(() => Promise.reject(new TimeoutError())).forRoutes('orders');
+        }
+      }
+      const { get } = await serve(platform, { ...app(), imports: [...app().imports, Gate] });
+      expect((await get('/orders/secret')).status).toBe(504);
+      expect(logged).toMatchObject([{ message: '"GET (no route)" failed upstream: TimeoutError' }]);
+    });
+
+    it.each([
+      ["a function's timeout", () => new OriginCircuit().execute(() => new Promise(() => {}), { timeout: 1 })],
+      ['a body that stalls', async (client: ResilientFetchClient) => client.fetch((await TestServer.start(stall())).url, { timeout: 50 })],
+      ["RxJS's timeout()", () => NEVER.pipe(timeout(1))],
+    ])('for %s becomes 504', async (_, route) => {
+      handle = route;
+      const { get } = await serve(platform, app());
+      expect(await get('/orders')).toMatchObject({ status: 504, body: TIMED_OUT });
     });
 
     it('for a timeout becomes 504', async () => {
@@ -223,7 +257,8 @@ describe.each(PLATFORMS)('on %s', (platform) => {
   describe("Nest's usual handling stays", () => {
     it.each([
       ['an Error', new Error('bug'), 500],
-      ['a string', 'bug', 500],
+      ['a TypeError', new TypeError('bug'), 500],
+['a string', 'bug', 500],
       ['an HttpException', new ConflictException(), 409],
       [
         'an HttpException caused by a refusal',

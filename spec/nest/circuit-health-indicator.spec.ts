@@ -1,12 +1,17 @@
 import { Controller, Get } from '@nestjs/common';
 import { HealthCheckService, TerminusModule } from '@nestjs/terminus';
-import { CircuitBreakerRegistry, defaultRegistry, ManualClock } from 'ofetch-breaker';
+import {
+  CircuitBreakerRegistry,
+  defaultRegistry,
+  ManualClock,
+  type CircuitOptions,
+} from 'ofetch-breaker';
 import { CircuitBreakerModule, CircuitHealthIndicator } from 'ofetch-breaker/nest';
 import { PLATFORMS, serve } from './support/apps';
 
-function setUp() {
+function setUp(circuit: CircuitOptions = { threshold: 1, breakDuration: 5000 }) {
   const clock = new ManualClock();
-  const registry = new CircuitBreakerRegistry({ clock, circuit: { threshold: 1 } });
+  const registry = new CircuitBreakerRegistry({ clock, circuit });
   const indicator = new CircuitHealthIndicator(registry);
   const check = (...critical: string[]) => indicator.check('upstreams', { critical }).upstreams;
   return { clock, registry, indicator, check };
@@ -24,8 +29,8 @@ describe('CircuitHealthIndicator', () => {
       upstreams: {
         status: 'up',
         circuits: [
-          { name: 'db', state: 'open', retryAfter: 3800 },
-          { name: 'mail', state: 'isolated' },
+          { name: 'db', state: 'open', retryAfter: 3800, reason: 'failures' },
+          { name: 'mail', state: 'isolated', reason: 'manual' },
           { name: 'cache', state: 'closed', retryAfter: 0 },
         ],
       },
@@ -96,7 +101,7 @@ describe('CircuitHealthIndicator', () => {
 
   it('cuts a long name short, and takes any name as text', () => {
     const { registry, check } = setUp();
-    for (const name of ['x'.repeat(10_000), 'status', '__proto__']) registry.circuit(name);
+    for (const name of ['x'.repeat(1000), 'status', '__proto__']) registry.circuit(name);
 
     const { status, circuits } = check();
 
@@ -113,6 +118,73 @@ describe('CircuitHealthIndicator', () => {
     expect(() => indicator.check('a', { critical: 'db' as never })).toThrow(/must be an array/);
     expect(() => indicator.check('a', { critcal: ['db'] } as never)).toThrow(/not an option/);
     expect(() => indicator.check({ critical: ['db'] } as never)).toThrow(/key must be/);
+  });
+});
+
+describe('the status of a critical circuit that tunes its own breaks', () => {
+  /** Ten calls a second, and the status after each. Each call is answered after `latency`. */
+  function traffic(latency = 0) {
+    const { clock, registry, check } = setUp({});
+    const db = registry.circuit('db');
+    let waiting: { due: number; settle(): void }[] = [];
+    const run = (seconds: number, outcome?: 'ok' | 'down') =>
+      Array.from({ length: seconds * 10 }, () => {
+        clock.advance(100);
+        if (outcome && db.available) {
+          const permit = db.acquire();
+          const settle = () => (outcome === 'ok' ? permit.succeed() : permit.fail('down'));
+          waiting.push({ due: clock.now() + latency, settle });
+        } else if (outcome) expect(() => db.acquire()).toThrow();
+        for (const call of waiting) if (call.due <= clock.now()) call.settle();
+        waiting = waiting.filter(({ due }) => due > clock.now());
+        return check('db').status;
+      });
+    run(20, 'ok');
+    return { db, run, check };
+  }
+  const changesIn = (statuses: string[]) => statuses.filter((it, at) => it !== statuses[at - 1]);
+
+  it('stays up through a blip that opens it', () => {
+    const { db, run } = traffic();
+    const statuses = [...run(3, 'down'), ...run(20, 'ok')];
+    expect(db.snapshot().totals.refused).toBeGreaterThan(0);
+    expect(changesIn(statuses)).toEqual(['up']);
+  });
+
+  it.each([0, 2000])(
+    'goes down once and up once in an outage whose calls fail after %i ms',
+    (ms) => {
+      const { run } = traffic(ms);
+      expect(changesIn([...run(120, 'down'), ...run(30, 'ok')])).toEqual(['up', 'down', 'up']);
+    },
+  );
+
+  it('comes up by itself when the traffic has gone, so that a call can probe', () => {
+    const { db, run } = traffic();
+    run(30, 'down');
+    const statuses = run(20);
+    expect([changesIn(statuses), db.state]).toEqual([['down', 'up'], 'open']);
+  });
+
+  it('stays up through relapses whose probes pass, and shows the cap', () => {
+    const { db, run, check } = traffic();
+    const statuses: string[] = [];
+    for (let opening = 0; opening < 6; opening++) {
+      while (db.state === 'closed') statuses.push(...run(0.1, 'down'));
+      while (db.state === 'open') statuses.push(...run(0.1, 'ok'));
+    }
+    expect(changesIn(statuses)).toEqual(['up']);
+    expect(check('db').circuits).toMatchObject([{ state: 'closed', limit: 1 }]);
+  });
+
+  it('is down at once if the dependency asks for a long break', () => {
+    const { db, run, check } = traffic();
+    const headers = new Headers({ 'retry-after': '30' });
+    while (db.state === 'closed') {
+      db.acquire().fail({ status: 429, headers });
+      run(0.1);
+    }
+    expect(check('db').status).toBe('down');
   });
 });
 
@@ -136,7 +208,7 @@ describe.each(PLATFORMS)('Terminus on %s', (platform) => {
       imports: [CircuitBreakerModule.forRoot({ circuit: { clock } }), TerminusModule],
       controllers: [HealthController],
     });
-    defaultRegistry.circuit('db').open();
+    defaultRegistry.circuit('db').open(5000);
 
     const circuits = [{ name: 'db', state: 'open', retryAfter: 5000 }];
     expect(await get('/health')).toMatchObject({

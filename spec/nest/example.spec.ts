@@ -27,47 +27,52 @@ describe('the orders example', () => {
     expect(await order()).toMatchObject({ status: 200, body: ORDER });
 
     await upstream('inventory', 'break');
-    for (let call = 0; call < 3; call++) expect((await order()).status).toBe(502);
+    for (let call = 0; call < 5; call++) expect((await order()).status).toBe(502);
+    expect(await health()).toMatchObject({ status: 200, inventory: { state: 'open' } });
+    await app.advance(5000);
+    expect((await order()).status).toBe(502);
     const { requests } = await upstream('inventory', 'break');
-    await app.advance(1500);
 
     expect(await order()).toEqual({
       status: 503,
-      retryAfter: '4',
+      retryAfter: expect.stringMatching(/^\d+$/),
       body: { statusCode: 503, error: 'Service Unavailable', message: 'Circuit breaker is open' },
     });
     expect(await health()).toMatchObject({
       status: 503,
-      inventory: { state: 'open', retryAfter: 3500 },
+      inventory: { state: 'open', reason: 'probe' },
     });
     expect(await app.metrics()).toMatchObject({
       'state inventory open': 1,
       'state inventory closed': 0,
       'calls_total inventory success': 1,
-      'calls_total inventory failure': 3,
+      'calls_total inventory failure': 6,
       'calls_total inventory refused': 1,
-      'transitions_total inventory open': 1,
-      'failure_rate inventory': 0.75,
+      'transitions_total inventory open': 2,
+      'openings_total inventory failures': 1,
+      'openings_total inventory probe': 1,
     });
     expect(await upstream('inventory', 'mend')).toMatchObject({ requests });
 
-    await app.advance(3500);
+    await app.advance(20_000);
     expect(await health()).toMatchObject({ status: 200, inventory: { retryAfter: 0 } });
     expect(await order()).toMatchObject({ status: 200, body: ORDER });
     expect(await health()).toMatchObject({ status: 200, inventory: { state: 'closed' } });
     expect(await app.metrics()).toMatchObject({
       'state inventory open': 0,
       'state inventory closed': 1,
-      'transitions_total inventory half-open': 1,
+      'transitions_total inventory half-open': 2,
       'transitions_total inventory closed': 1,
       'failure_rate inventory': 0,
     });
-    await app.printed(/"inventory" opened for 5 s: HTTP 500.*"inventory" closed after 5 s/s);
+    await app.printed(
+      /"inventory" opened for [\d.]+ s \(failures\): HTTP 500.*"inventory" closed after 25 s/s,
+    );
   });
 
   it('falls back to the flat rate while shipping is broken, stays healthy, and recovers', async () => {
     const { requests } = await upstream('shipping', 'break');
-    for (let call = 0; call < 5; call++) {
+    for (let call = 0; call < 7; call++) {
       expect(await order()).toMatchObject({
         status: 200,
         body: { shipping: { carrier: 'flat rate' } },
@@ -76,10 +81,10 @@ describe('the orders example', () => {
     expect(await health()).toMatchObject({ status: 200, [QUOTE]: { state: 'open' } });
     expect(await app.metrics()).toMatchObject({
       [`state ${QUOTE} open`]: 1,
-      [`calls_total ${QUOTE} failure`]: 3,
+      [`calls_total ${QUOTE} failure`]: 5,
       [`calls_total ${QUOTE} refused`]: 2,
     });
-    expect(await upstream('shipping', 'mend')).toMatchObject({ requests: requests + 3 });
+    expect(await upstream('shipping', 'mend')).toMatchObject({ requests: requests + 5 });
 
     await app.advance(5000);
     expect(await order()).toMatchObject({ status: 200, body: ORDER });

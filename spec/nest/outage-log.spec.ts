@@ -187,7 +187,7 @@ describe('the log of a dependency that relapses', () => {
 
   it('shows the cap of a self-tuning circuit, ever more seldom', async () => {
     const { pass } = await relapsing(50, { threshold: 'auto', breakDuration: 'auto' });
-    pass(30_000);
+    pass(120_000);
     const caps = lines().filter((line) => line.endsWith('calls in flight are capped at 1'));
     expect(caps.length).toBeGreaterThan(1);
     expect(lines()).toHaveLength(caps.length + 4);

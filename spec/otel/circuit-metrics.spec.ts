@@ -10,6 +10,15 @@ import { CircuitMetrics } from 'ofetch-breaker/otel';
 import { rejection } from '../support/rejection';
 
 const NO_STATE = { closed: 0, open: 0, 'half-open': 0, isolated: 0 };
+const NO_OPENINGS = {
+  failures: 0,
+  'failure-ratio': 0,
+  hang: 0,
+  relapse: 0,
+  probe: 0,
+  fleet: 0,
+  manual: 0,
+};
 const NO_CALLS = { success: 0, failure: 0, ignored: 0, refused: 0 };
 
 class Reader extends MetricReader {
@@ -29,7 +38,7 @@ class Reader extends MetricReader {
       const instrument = descriptor.name.replace('circuit_breaker.', '');
       for (const { attributes, value } of dataPoints) {
         const circuit = (circuits[String(attributes.circuit)] ??= {});
-        const key = attributes[instrument === 'calls' ? 'outcome' : 'state'];
+        const key = attributes.outcome ?? attributes.state ?? attributes.reason;
         circuit[instrument] = key ? { ...circuit[instrument], [String(key)]: value } : value;
       }
     }
@@ -39,14 +48,18 @@ class Reader extends MetricReader {
 
 function setUp(options?: RegistryOptions, before?: (registry: CircuitBreakerRegistry) => void) {
   const clock = new ManualClock();
-  const registry = new CircuitBreakerRegistry({ clock, circuit: { threshold: 2 }, ...options });
+  const registry = new CircuitBreakerRegistry({
+    clock,
+    circuit: { threshold: 2, breakDuration: 5000 },
+    ...options,
+  });
   before?.(registry);
   const reader = new Reader();
   const meter = new MeterProvider({ readers: [reader] }).getMeter('spec');
   const circuitMetrics = new CircuitMetrics(registry, { meter });
   const succeed = (name: string) => registry.circuit(name).acquire().succeed();
   const fail = (name: string) => registry.circuit(name).acquire().fail(new Error('down'));
-  return { clock, registry, reader, circuitMetrics, succeed, fail };
+  return { clock, registry, reader, meter, circuitMetrics, succeed, fail };
 }
 
 function fillLabels(registry: CircuitBreakerRegistry) {
@@ -54,7 +67,7 @@ function fillLabels(registry: CircuitBreakerRegistry) {
 }
 
 describe('CircuitMetrics', () => {
-  it('makes two gauges and two counters', async () => {
+  it('makes three gauges and three counters', async () => {
     const { registry, reader } = setUp();
     registry.circuit('db');
     const counter = { dataPointType: DataPointType.SUM, isMonotonic: true };
@@ -65,6 +78,8 @@ describe('CircuitMetrics', () => {
       { descriptor: { name: 'circuit_breaker.calls' }, ...counter },
       { descriptor: { name: 'circuit_breaker.transitions' }, ...counter },
       { descriptor: { name: 'circuit_breaker.failure_rate' }, ...gauge },
+      { descriptor: { name: 'circuit_breaker.openings' }, ...counter },
+      { descriptor: { name: 'circuit_breaker.limit' }, ...gauge },
     ]);
   });
 
@@ -76,6 +91,8 @@ describe('CircuitMetrics', () => {
         state: { ...NO_STATE, closed: 1 },
         calls: NO_CALLS,
         transitions: NO_STATE,
+        openings: NO_OPENINGS,
+        limit: 0,
         failure_rate: 0,
       },
     });
@@ -94,6 +111,8 @@ describe('CircuitMetrics', () => {
       state: { ...NO_STATE, open: 1 },
       calls: { success: 2, failure: 2, ignored: 1, refused: 1 },
       transitions: { ...NO_STATE, open: 1 },
+      openings: { ...NO_OPENINGS, failures: 1 },
+      limit: 0,
       failure_rate: 0.5,
     });
 
@@ -109,6 +128,8 @@ describe('CircuitMetrics', () => {
       state: { ...NO_STATE, isolated: 1 },
       calls: { success: 3, failure: 3, ignored: 1, refused: 1 },
       transitions: { open: 2, 'half-open': 2, closed: 1, isolated: 1 },
+      openings: { ...NO_OPENINGS, failures: 1, probe: 1, manual: 1 },
+      limit: 0,
       failure_rate: 0,
     });
   });
@@ -146,12 +167,31 @@ describe('CircuitMetrics', () => {
     );
   });
 
-  it('reads nothing more after dispose(), which can be called twice', async () => {
-    const { reader, circuitMetrics, succeed } = setUp();
-    succeed('db');
+  it('shows a relapse, and the cap for as long as it applies', async () => {
+    const { clock, registry, reader, succeed, fail } = setUp({ circuit: {} });
+    const db = registry.circuit('db');
+    for (let opening = 0; opening < 2; opening++) {
+      while (db.state === 'closed') fail('db');
+      clock.advance(db.snapshot().retryAfter!);
+      succeed('db');
+    }
+    expect((await reader.circuits()).db).toMatchObject({ openings: { relapse: 1 }, limit: 1 });
+    clock.advance(60_000);
+    expect((await reader.circuits()).db.limit).toBe(0);
+  });
+
+  it('has gauges at 0 and counters at rest after dispose(), which can be called twice', async () => {
+    const { reader, circuitMetrics, succeed, fail } = setUp();
+    fail('db');
+    fail('db');
+    await reader.circuits();
     circuitMetrics.dispose();
     circuitMetrics.dispose();
-    expect(await reader.circuits()).toEqual({});
+    succeed('cache');
+
+    const circuits = await reader.circuits();
+    expect(Object.keys(circuits)).toEqual(['db']);
+    expect(circuits.db).toMatchObject({ state: NO_STATE, failure_rate: 0, calls: { failure: 2 } });
   });
 
   it('uses the global meter provider by default', async () => {
@@ -172,6 +212,46 @@ describe('CircuitMetrics', () => {
   });
 });
 
+describe('two on one meter', () => {
+  it('add up a name that both of their registries have, and one can leave', async () => {
+    const { reader, meter, succeed } = setUp();
+    const other = new CircuitBreakerRegistry();
+    const second = new CircuitMetrics(other, { meter });
+    succeed('db');
+    other.circuit('db').acquire().succeed();
+    other.circuit('db').open();
+    expect((await reader.circuits()).db).toMatchObject({
+      state: { closed: 1, open: 1 },
+      calls: { success: 2 },
+    });
+
+    second.dispose();
+    succeed('db');
+    expect((await reader.circuits()).db).toMatchObject({
+      state: { closed: 1, open: 0 },
+      calls: { success: 3 },
+    });
+  });
+
+  it('count one registry once, side by side or one after the other', async () => {
+    const { registry, reader, meter, circuitMetrics, succeed } = setUp();
+    const second = new CircuitMetrics(registry, { meter });
+    succeed('db');
+    registry.circuit('db').open(0);
+    circuitMetrics.dispose();
+    succeed('db');
+    second.dispose();
+    new CircuitMetrics(registry, { meter });
+    succeed('db');
+
+    expect((await reader.circuits()).db).toMatchObject({
+      state: { closed: 1 },
+      calls: { success: 3 },
+      transitions: { open: 1, closed: 1 },
+    });
+  });
+});
+
 describe('past 200 circuits', () => {
   it('the rest are summed under "other"', async () => {
     const { registry, reader, succeed, fail } = setUp({}, fillLabels);
@@ -188,6 +268,8 @@ describe('past 200 circuits', () => {
       state: { ...NO_STATE, closed: 2, open: 1 },
       calls: { ...NO_CALLS, success: 3, failure: 3 },
       transitions: { ...NO_STATE, open: 1 },
+      openings: { ...NO_OPENINGS, failures: 1 },
+      limit: 0,
       failure_rate: 0.5,
     });
   });
@@ -237,6 +319,8 @@ describe('no counter goes down', () => {
       state: NO_STATE,
       calls: { ...NO_CALLS, failure: 2 },
       transitions: { ...NO_STATE, open: 1 },
+      openings: { ...NO_OPENINGS, failures: 1 },
+      limit: 0,
       failure_rate: 0,
     });
   });

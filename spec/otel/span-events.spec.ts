@@ -26,19 +26,25 @@ async function eventsOf(work: () => unknown) {
 async function setUp() {
   const clock = new ManualClock();
   const server = await TestServer.start(503);
-  const registry = new CircuitBreakerRegistry({ clock, circuit: { threshold: 1 } });
+  const registry = new CircuitBreakerRegistry({
+    clock,
+    circuit: { threshold: 1, breakDuration: 5000 },
+  });
   const client = new ResilientFetchClient({ registry, circuit: { name: 'billing' } });
   const circuitMetrics = new CircuitMetrics(registry);
   return { clock, server, registry, circuitMetrics, call: () => client.fetch(server.url) };
 }
 
-const entered = (state: string) => ['circuit_breaker.transition', { circuit: 'billing', state }];
+const entered = (state: string, reason?: string) => [
+  'circuit_breaker.transition',
+  { circuit: 'billing', state, reason },
+];
 const refused = (code: string) => ['circuit_breaker.refused', { circuit: 'billing', code }];
 
 describe('the active span', () => {
   it('gets the transitions and the refusal of its own call, and nothing from a closed one', async () => {
     const { clock, server, call } = await setUp();
-    expect(await eventsOf(call)).toEqual([entered('open')]);
+    expect(await eventsOf(call)).toEqual([entered('open', 'failures')]);
 
     server.reply = 200;
     clock.advance(5000);
@@ -53,7 +59,7 @@ describe('the active span', () => {
   it('gets an isolation, and its refusals', async () => {
     const { registry, call } = await setUp();
     expect(await eventsOf(() => registry.circuit('billing').isolate())).toEqual([
-      entered('isolated'),
+      entered('isolated', 'manual'),
     ]);
     expect(await eventsOf(call)).toEqual([refused('ERR_CIRCUIT_ISOLATED')]);
   });

@@ -58,7 +58,7 @@ export class ExampleApp {
     const samples = text.matchAll(/^circuit_breaker_(\w+)\{(.*)\} (\S+)$/gm);
     return Object.fromEntries(
       Array.from(samples, ([, name, labels, value]) => {
-        const values = labels.match(/(?<=\b(?:circuit|state|outcome)=")[^"]*/g) ?? [];
+        const values = labels.match(/(?<=\b(?:circuit|state|outcome|reason)=")[^"]*/g) ?? [];
         return [[name, ...values].join(' '), Number(value)];
       }),
     );
