@@ -31,6 +31,7 @@ export type {
   FetchBody,
   FetchRaw,
   HttpCircuitOptions,
+  NamedRequest,
   RawCallOptions,
   ResilientFetch,
   Transport,

@@ -73,7 +73,10 @@ describe.each(PLATFORMS)('on %s', (platform) => {
       const clock = new ManualClock();
       const upstream = await TestServer.start(500);
       handle = (client) => client.fetch(upstream.url);
-      const { get } = await serve(platform, app({ circuit: { threshold: 1, breakDuration: 5000, clock } }));
+      const { get } = await serve(
+        platform,
+        app({ circuit: { threshold: 1, breakDuration: 5000, clock } }),
+      );
       await get('/orders');
       logged.length = 0;
 
@@ -195,7 +198,10 @@ describe.each(PLATFORMS)('on %s', (platform) => {
 
     it.each([
       ['the client', (client: ResilientFetchClient, url: string) => client.fetch(url)],
-      ['native', async (client: ResilientFetchClient, url: string) => (await client.native(url)).text()],
+      [
+        'native',
+        async (client: ResilientFetchClient, url: string) => (await client.native(url)).text(),
+      ],
     ])('for a body that is cut short under %s becomes 502', async (_, read) => {
       const upstream = await TestServer.start(cutShort());
       handle = (client) => read(client, upstream.url);
@@ -207,17 +213,25 @@ describe.each(PLATFORMS)('on %s', (platform) => {
       @Module({})
       class Gate {
         configure(consumer: MiddlewareConsumer) {
-          consumer.apply(() => Promise.reject(new TimeoutError())).forRoutes('orders');
+          consumer.apply(() => Promise.reject(new TimeoutError())).forRoutes('orders/:email');
         }
       }
       const { get } = await serve(platform, { ...app(), imports: [...app().imports, Gate] });
       expect((await get('/orders/secret')).status).toBe(504);
-      expect(logged).toMatchObject([{ message: '"GET (no route)" failed upstream: TimeoutError' }]);
+      expect(logged).toMatchObject([{ message: expect.stringMatching(/^"GET .*: TimeoutError$/) }]);
+      expect(inspect(logged)).not.toContain('secret');
     });
 
     it.each([
-      ["a function's timeout", () => new OriginCircuit().execute(() => new Promise(() => {}), { timeout: 1 })],
-      ['a body that stalls', async (client: ResilientFetchClient) => client.fetch((await TestServer.start(stall())).url, { timeout: 50 })],
+      [
+        "a function's timeout",
+        () => new OriginCircuit().execute(() => new Promise(() => {}), { timeout: 1 }),
+      ],
+      [
+        'a body that stalls',
+        async (client: ResilientFetchClient) =>
+          client.fetch((await TestServer.start(stall())).url, { timeout: 50 }),
+      ],
       ["RxJS's timeout()", () => NEVER.pipe(timeout(1))],
     ])('for %s becomes 504', async (_, route) => {
       handle = route;
@@ -258,7 +272,7 @@ describe.each(PLATFORMS)('on %s', (platform) => {
     it.each([
       ['an Error', new Error('bug'), 500],
       ['a TypeError', new TypeError('bug'), 500],
-['a string', 'bug', 500],
+      ['a string', 'bug', 500],
       ['an HttpException', new ConflictException(), 409],
       [
         'an HttpException caused by a refusal',
