@@ -90,7 +90,8 @@ const EVERYWHERE: Checks = {
     let sent = 0;
     const { client, counted } = setUp({ fetch: (url, init) => (sent++, fetch(url, init)) });
     const call = client.fetch(`${main}/silence`, { timeout: 50, retry: 2 });
-    same(((await rejects(call, FetchError)).cause as Error).name, 'TimeoutError');
+    // At older compatibility dates, workerd's fetch moves the name of an abort's reason into the message.
+    same(String((await rejects(call, FetchError)).cause).includes('TimeoutError'), true);
     same([sent, counted(main)], [3, { failure: 1 }]);
   },
 
