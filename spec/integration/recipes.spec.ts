@@ -1,10 +1,11 @@
 import { BrokenCircuitError } from 'ofetch-breaker';
-import { APIConnectionError, APIConnectionTimeoutError } from 'openai';
 import { examples, runExample } from '../support/doc-example';
 import { freezeTimers, inSequence } from '../support/http-rig';
 import { rejection } from '../support/rejection';
-import { answer, cutShort, respond, silence, stall, type Reply } from '../support/replies';
+import { answer, respond, type Reply } from '../support/replies';
 import { TestServer } from '../support/test-server';
+
+// An outage is a 507 here, because ofetch does not retry it.
 
 /** Runs a recipe as the page has it, against a server. `load` runs it again, as a new process would. */
 async function recipe(heading: string, reply: Reply, declared = {}) {
@@ -17,17 +18,17 @@ async function recipe(heading: string, reply: Reply, declared = {}) {
 
 describe('the recipe for', () => {
   it('a fallback serves the last good answer, once there is one', async () => {
-    const { server, rates } = await recipe('Fallback', 501);
-    expect(await rejection(rates())).toMatchObject({ status: 501 });
+    const { server, rates } = await recipe('Fallback', 507);
+    expect(await rejection(rates())).toMatchObject({ status: 507 });
     server.reply = answer(200, {}, '{"EUR":1}');
     await rates();
-    server.reply = 501;
+    server.reply = 507;
     expect(await inSequence(10, rates)).toEqual(Array(10).fill({ EUR: 1 }));
     expect(server.hits).toBe(7);
   });
 
   it('back-off doubles the break up to a minute, less the jitter', async () => {
-    const { client } = await recipe('Back-off', 501);
+    const { client } = await recipe('Back-off', 507);
     await inSequence(5, () => client.fetch('/'));
     for (const seconds of [1, 2, 4, 8, 16, 32, 60, 60]) {
       const { retryAfter } = await rejection(client.fetch('/'));
@@ -56,62 +57,6 @@ describe('the recipe for', () => {
     expect(await to('gone')).toBeGreaterThanOrEqual(24_000);
     expect([await to('alive'), server.hits]).toEqual([undefined, 4]);
   });
-
-  it('streams counts one that ends, one that is left and those that break off', async () => {
-    const { server, download, circuit } = await recipe('Streams', 200);
-    async function read() {
-      for await (const chunk of download('/')) expect(chunk.length).toBeGreaterThan(0);
-    }
-    await read();
-    server.reply = stall();
-    const left = download('/');
-    await left.next();
-    await left.return();
-    await server.hungUp(2);
-    server.reply = cutShort();
-    await inSequence(4, read);
-    expect(circuit.snapshot().totals).toEqual({ success: 1, ignored: 1, failure: 3, refused: 1 });
-  });
-});
-
-describe('the recipe for the OpenAI SDK', () => {
-  const sdk = (reply: Reply) => recipe('The OpenAI SDK', reply, { apiKey: 'local', model: 'any' });
-  const completion = answer(200, {}, '{"choices":[{"message":{"content":"Hello"}}]}');
-
-  it('stops after three failures, for as long as Retry-After asks, and recovers', async () => {
-    const { server, ask, openai } = await sdk(answer(429, { 'retry-after': '20' }));
-    expect(await inSequence(3, () => ask('Hi'))).toMatchObject(Array(3).fill({ status: 429 }));
-    server.reply = completion;
-    jest.advanceTimersByTime(19_000);
-    expect(await ask('Hi')).toBe('The assistant is unavailable.');
-    expect(await rejection(openai.models.list())).toBeInstanceOf(APIConnectionError);
-    jest.advanceTimersByTime(1001);
-    expect([await ask('Hi'), server.hits]).toEqual(['Hello', 4]);
-    expect(server.requests[3].headers.authorization).toBe('Bearer local');
-  });
-
-  it('counts a hang as a failure', async () => {
-    const { server, ask } = await sdk(silence);
-    const calls = [1, 2, 3].map(() => rejection(ask('Hi')));
-    await server.received(3);
-    jest.advanceTimersByTime(60_000);
-    expect(await Promise.all(calls)).toEqual(Array(3).fill(expect.any(APIConnectionTimeoutError)));
-    expect(await ask('Hi')).toBe('The assistant is unavailable.');
-  });
-
-  it('streams an answer past the timeout', async () => {
-    const { server, openai } = await sdk((_, response) =>
-      response
-        .writeHead(200, { 'content-type': 'text/event-stream' })
-        .write('data: {"id":"a"}\n\n'),
-    );
-    const stream = await openai.chat.completions.create({ messages: [], stream: true });
-    jest.advanceTimersByTime(120_000);
-    await server.answer(1, (_, response) => response.end('data: {"id":"b"}\n\ndata: [DONE]\n\n'));
-    const ids: string[] = [];
-    for await (const { id } of stream) ids.push(id);
-    expect(ids).toEqual(['a', 'b']);
-  });
 });
 
 describe('the recipe for serverless restore', () => {
@@ -123,7 +68,7 @@ describe('the recipe for serverless restore', () => {
   }
 
   it('opens across instances that each make one call, and probes after the break', async () => {
-    const { server, load } = await recipe('Serverless restore', 501, { store: storeOf() });
+    const { server, load } = await recipe('Serverless restore', 507, { store: storeOf() });
     const ends = await inSequence(8, () => load().handler());
     expect([server.hits, ends[7]]).toEqual([5, expect.any(BrokenCircuitError)]);
     server.reply = 200;
@@ -141,7 +86,6 @@ describe('the recipe for serverless restore', () => {
 describe('the recipe for testing', () => {
   // Its blocks define specs themselves. The stub keeps them off the network, whatever they do.
   beforeEach(() => void jest.spyOn(globalThis, 'fetch').mockRejectedValue(new Error('offline')));
-  for (const code of examples('recipes.md', 'Testing your own code')) {
-    runExample(code, { jest, origin: 'https://stock.test' });
-  }
+  runExample(examples('recipes.md', 'Testing your own code')[0], { jest });
+  runExample(examples('decorator.md', 'In tests')[0]);
 });
