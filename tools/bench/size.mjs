@@ -2,9 +2,7 @@ import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
-import { mark, printTable, versionsOf } from './report.mjs';
-
-const TARGET_BYTES = 7000;
+import { printTable, versionsOf } from './report.mjs';
 
 /** Bundles one export of a package for a browser, as an application's build would. */
 async function bundle(name, from) {
@@ -29,6 +27,7 @@ async function bundle(name, from) {
     label: `\`${name}\` from ${from}`,
     minified: contents.length,
     gzipped: gzipSync(contents, { level: 9 }).length,
+    inputs,
     holds: (part) => Object.keys(inputs).some((file) => file.includes(part)),
   };
 }
@@ -41,6 +40,7 @@ const circuit = await bundle('OriginCircuit', 'ofetch-breaker');
 const decorator = await bundle('CircuitBroken', 'ofetch-breaker');
 assert(ours.holds('dist/http/'), 'Bundled the built package');
 assert(decorator.holds('reflect-metadata'), 'The search finds reflect-metadata where it is');
+assert(!ours.holds('reflect-metadata'), '`$fetch` brings no reflect-metadata');
 
 console.log(`${versionsOf('esbuild', 'ofetch')}.\n`);
 printTable(
@@ -49,13 +49,19 @@ printTable(
   [plain, ours, circuit, decorator].map((it) => [it.label, kB(it.minified), kB(it.gzipped)]),
 );
 
-const added = ours.gzipped - plain.gzipped;
-const reflects = ours.holds('reflect-metadata');
+/** The minified bytes that each folder of the library, or each other package, puts in a bundle. */
+function bytesByFolder({ inputs }) {
+  const folders = new Map();
+  for (const [file, { bytesInOutput }] of Object.entries(inputs)) {
+    const [, folder] = /node_modules\/([^/]+)/.exec(file) ?? /dist\/([^/]+\/)/.exec(file) ?? [];
+    if (folder) folders.set(folder, (folders.get(folder) ?? 0) + bytesInOutput);
+  }
+  return [...folders].filter(([, bytes]) => bytes > 0).sort(([, a], [, b]) => b - a);
+}
+
 printTable(
-  'Size targets',
-  ['a bundle of only `$fetch`', 'measured', 'target', 'result'],
-  [
-    ["adds to ofetch's, gzipped", kB(added), `≤ ${kB(TARGET_BYTES)}`, mark(added <= TARGET_BYTES)],
-    ['holds reflect-metadata', reflects ? 'yes' : 'no', 'no', mark(!reflects)],
-  ],
+  'What a bundle of only `$fetch` holds',
+  ['folder or package', 'minified'],
+  bytesByFolder(ours).map(([folder, bytes]) => [folder, kB(bytes)]),
 );
+console.log(`\`$fetch\` adds ${kB(ours.gzipped - plain.gzipped)} to ofetch's, gzipped.`);

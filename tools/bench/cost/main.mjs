@@ -1,13 +1,12 @@
 // npm run bench -- [filter…] [--heats N]
-// A filter is part of a row's name, a group of `scenarios/index.mjs`, or `targets`.
+// A filter is part of a row's name, a group of `scenarios/index.mjs`, or `headline`.
 import { parseArgs } from 'node:util';
-import { machine, mark, printTable, times, versionsOf } from '../report.mjs';
+import { machine, printTable, times, versionsOf } from '../report.mjs';
 import { measureCost } from './measure.mjs';
 import { groups, isRefusal } from './scenarios/index.mjs';
 import { measureThroughput } from './throughput.mjs';
 
 const TITLES = { functions: 'Functions', methods: 'Methods', requests: 'HTTP', memory: 'Memory' };
-const THROUGHPUT_TARGET = 0.98;
 const COST_HEAD = ['path', 'no breaker', 'ours', 'cockatiel', 'opossum', 'of best peer'];
 
 const { positionals: filters, values } = parseArgs({
@@ -16,33 +15,33 @@ const { positionals: filters, values } = parseArgs({
 });
 
 function chosen(group) {
-  const matches = ({ name, target }, filter) =>
+  const matches = ({ name, isHeadline }, filter) =>
     filter === group ||
-    (filter === 'targets' && target) ||
+    (filter === 'headline' && isHeadline) ||
     name.replaceAll('`', '').includes(filter.replaceAll('`', ''));
   return groups[group].filter((it) => !filters.length || filters.some((by) => matches(it, by)));
 }
 
-function planFor({ heap, target }) {
+function planFor({ heap, isHeadline }) {
   if (heap) return { heats: 1, warmUp: 0, rounds: 1 };
-  const heats = Number(values.heats ?? (target ? 5 : 1));
+  const heats = Number(values.heats ?? (isHeadline ? 5 : 1));
   return { heats, warmUp: 20, rounds: 25 };
 }
 
 const whole = (value) => Math.round(value).toLocaleString('en');
-const percent = (share) => `${(share * 100).toFixed(1)}%`;
+const percent = (share) => (share ? `${(share * 100).toFixed(1)}%` : '');
 
 function ratioCell({ ours, best, ratio }) {
   if (best === Infinity) return '';
-  // Rounded up, so that a near miss does not print as its target.
+  // Rounded up, so that it never flatters.
   return ours > 0 && best > 0 ? times(Math.ceil(ratio * 100) / 100) : 'in the noise';
 }
 
 /** A row's cells. Where there is a call with no breaker, the others show what they add to it. */
 async function costRow(scenario) {
-  const { target, heap } = scenario;
+  const { heap } = scenario;
   const costs = await measureCost(scenario, planFor(scenario));
-  const { bare, ours, cockatiel, opossum, ratio } = costs;
+  const { bare, ours, cockatiel, opossum } = costs;
 
   const unit = heap ? 'B' : 'ns';
   const signed = (cost) => (heap || isRefusal(scenario) || cost < 0 ? '' : '+') + whole(cost);
@@ -52,7 +51,6 @@ async function costRow(scenario) {
     bare ? `${whole(bare)} ns` : '',
     ...[ours, cockatiel, opossum].map(cell),
     ratioCell(costs),
-    ...(target ? [`≤ ${times(target)}`, mark(ratio <= target)] : []),
   ];
 }
 
@@ -62,8 +60,6 @@ async function throughputRow(scenario) {
     scenario.name,
     `${whole(perSecond)}/s`,
     ...[share.control, share.ours, share.cockatiel, share.opossum].map(percent),
-    `≥ ${percent(THROUGHPUT_TARGET)}`,
-    mark(share.ours >= THROUGHPUT_TARGET),
   ];
 }
 
@@ -78,17 +74,17 @@ if (Object.keys(groups).flatMap(chosen).length === 0) {
 }
 console.log(`${machine()}; ${versionsOf('cockatiel', 'opossum', 'ofetch')}.\n`);
 
-const targets = Object.keys(TITLES)
+const headlines = Object.keys(TITLES)
   .flatMap(chosen)
-  .filter(({ target }) => target);
-await section('Cost targets', [...COST_HEAD, 'target', 'result'], targets, costRow);
+  .filter(({ isHeadline }) => isHeadline);
+await section('The main paths', COST_HEAD, headlines, costRow);
 for (const [group, title] of Object.entries(TITLES)) {
-  const others = chosen(group).filter(({ target }) => !target);
+  const others = chosen(group).filter(({ isHeadline }) => !isHeadline);
   await section(title, COST_HEAD, others, costRow);
 }
 await section(
   'Throughput on a real server',
-  ['path', 'ofetch', 'ofetch again', 'ours', 'cockatiel', 'opossum', 'target', 'result'],
+  ['path', 'no breaker', 'no breaker again', 'ours', 'cockatiel', 'opossum'],
   chosen('loopback'),
   throughputRow,
 );

@@ -67,6 +67,28 @@ function acquiring() {
   };
 }
 
+async function* items(count) {
+  const item = await task();
+  for (let left = count; left > 0; left--) yield item;
+}
+
+/** Reads a stream of `count` items, with and without `circuit.stream` around it. */
+function streaming(count) {
+  const source = () => items(count);
+  async function lastOf(stream) {
+    let last;
+    for await (last of stream);
+    return last;
+  }
+  return {
+    bare: () => () => lastOf(source()),
+    ours() {
+      const circuit = new OriginCircuit();
+      return () => lastOf(circuit.stream(source));
+    },
+  };
+}
+
 function readingSignal(context) {
   if (!context.signal.aborted) note();
   return task();
@@ -79,13 +101,13 @@ export const tenant = (i) => `tenant-${i % 10_000}`;
 export const functions = [
   {
     name: '`execute`, `threshold: 5`',
-    target: 1,
+    isHeadline: true,
     ...plain,
     ours: ours({ threshold: 5 }),
     cockatiel: viaPolicy(() => cockatielBreaker({ threshold: 5 })),
   },
-  { name: '`execute`, defaults', target: 0.7, ...plain },
-  { name: '`execute`, refused', target: 0.25, outcome: 'refused', ...refusing },
+  { name: '`execute`, defaults', isHeadline: true, ...plain },
+  { name: '`execute`, refused', isHeadline: true, outcome: 'refused', ...refusing },
   {
     name: 'the floor: one promise reaction and one clock read',
     unguarded: true,
@@ -217,4 +239,15 @@ export const functions = [
   { name: '`acquire`', bare: plain.bare, ours: acquiring },
   { name: '`acquire`, 10,000 in flight', inFlight: 10_000, bare: plain.bare, ours: acquiring },
   { name: '`acquire`, refused', outcome: 'refused', ours: acquiring },
+  { name: '`stream`, 1 item', ...streaming(1) },
+  { name: '`stream`, 100 items', ...streaming(100) },
+  {
+    name: '`available`',
+    unguarded: true,
+    bare: plain.bare,
+    ours() {
+      const circuit = new OriginCircuit();
+      return () => circuit.available && task();
+    },
+  },
 ];

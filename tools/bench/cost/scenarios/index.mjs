@@ -8,7 +8,7 @@ import { requests } from './requests.mjs';
  * Every row of the benchmark. A scenario has a `name` and, for each contender that takes part, a
  * function that sets it up and returns `call(i)`, where `i` counts the calls. It may also have:
  *
- * - `target`: the most that ours may cost, as a share of the best peer's cost.
+ * - `isHeadline`: one of the few rows that come first, and are measured in five heats.
  * - `outcome`: how each call must end, a key of `OUTCOMES` in `workload.mjs`. Default `'answered'`.
  * - `attempts`, `notes`: how often each call must reach the dependency, and call `note()`.
  * - `inFlight`: calls are started this many at a time.

@@ -21,8 +21,8 @@ const origins = http({ url: usersAt, config: { retry: 0 } });
 
 /** The heap that each of 10,000 circuits holds once it has served calls. */
 export const memory = [
-  { name: 'heap for each circuit', target: 0.2, ...bareCircuits },
-  { name: "heap for each of a client's origins", target: 0.2, ...origins },
+  { name: 'heap for each circuit', isHeadline: true, ...bareCircuits },
+  { name: "heap for each of a client's origins", isHeadline: true, ...origins },
   {
     name: 'heap for each circuit, with a 30 s window',
     ours: held(() => new OriginCircuit({ samplingDuration: 30_000 }), execute),

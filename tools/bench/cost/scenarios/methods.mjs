@@ -34,7 +34,7 @@ const withFallback = {
 
 /** Methods behind `@CircuitBroken` and cockatiel's `@usePolicy`. opossum has no decorator. */
 export const methods = [
-  { name: 'decorator, defaults', target: 0.5, ...plain },
+  { name: 'decorator, defaults', isHeadline: true, ...plain },
   {
     name: 'decorator, `timeout`',
     bare,

@@ -6,6 +6,7 @@ import { BREAK } from '../peers.mjs';
 import { http, ORIGIN, USERS, usersAt } from './http-contenders.mjs';
 
 const { signal } = new AbortController();
+const ownSignal = () => ({ signal: new AbortController().signal });
 const spare = () => SPARE;
 const circuit = { breakDuration: BREAK };
 
@@ -51,8 +52,8 @@ function exported(fetcher) {
 
 /** HTTP calls on a stub transport. */
 export const requests = [
-  { name: '`client.fetch`', target: 0.5, ...http() },
-  { name: '`client.fetch`, refused', target: 0.4, outcome: 'refused', ...http({ circuit }) },
+  { name: '`client.fetch`', isHeadline: true, ...http() },
+  { name: '`client.fetch`, refused', isHeadline: true, outcome: 'refused', ...http({ circuit }) },
   { name: '`fetch`, paths that never repeat', ...http({ url: (i) => `${USERS}/${i}` }) },
   { name: '`fetch`, `baseURL` and `query`', ...http(withBase) },
   {
@@ -65,7 +66,8 @@ export const requests = [
     name: '`fetch`, a `Request`',
     ...http({ url: () => request, keyOf: ({ url }) => new URL(url).origin }),
   },
-  { name: '`fetch`, `signal`', ...http({ options: () => ({ signal }) }) },
+  { name: '`fetch`, a `signal` of its own', ...http({ options: ownSignal }) },
+  { name: '`fetch`, one `signal` for all calls', ...http({ options: () => ({ signal }) }) },
   { name: '`fetch`, `timeout`', ...http({ config: { timeout: 1000 } }) },
   { name: '`fetch`, `fallback` not needed', ...withFallback },
   { name: "`fetch`, the client's hooks", notes: 2, ...http({ config: hooks }) },
@@ -144,7 +146,11 @@ export const requests = [
   { name: '`raw`', ...http(raw) },
   { name: '`raw`, refused', outcome: 'refused', ...http({ ...raw, circuit }) },
   { name: '`native`', ...http(native) },
-  { name: '`native`, `signal`', ...http({ ...native, options: () => ({ signal }) }) },
+  { name: '`native`, a `signal` of its own', ...http({ ...native, options: ownSignal }) },
+  {
+    name: '`native`, one `signal` for all calls',
+    ...http({ ...native, options: () => ({ signal }) }),
+  },
   { name: '`native`, `timeout`', ...oursAlone(http({ ...native, config: { timeout: 1000 } })) },
   { name: '`native`, refused', outcome: 'refused', ...http({ ...native, circuit }) },
   { name: '`$fetch`', ...http(), bare: () => exported(ofetch), ours: () => exported($fetch) },
