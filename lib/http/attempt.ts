@@ -5,11 +5,12 @@ import {
   type FetchContext,
   type FetchOptions,
 } from 'ofetch';
-import type { FetchHook, FetchHooks, FetchResponse, ResolvedFetchOptions } from 'ofetch';
+import type { FetchResponse, ResolvedFetchOptions } from 'ofetch';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
 import { Exchange } from './exchange';
 import type { HttpCall } from './http-call';
 import type { Transport } from './http-types';
+import { adoptParts, copyParts, mergeParts, runHooks } from './ofetch-options';
 import type { Target } from './request-parts';
 
 /** Stands in for a response that never came. ofetch finds nothing to do with it. */
@@ -21,8 +22,6 @@ type Parts = FetchOptions & { attempt: Attempt };
 /** A client, as its attempts see it. */
 export interface Sender {
   readonly defaults: FetchOptions;
-  /** From `Attempt.ofetchFor(defaults)`. */
-  readonly ofetch: $Fetch;
   readonly transport: Transport;
   /** Sends through the request's circuit. `body` is the caller's, from before ofetch serialized it. */
   send(call: HttpCall, exchange: Exchange, body: FetchOptions['body']): Promise<Response>;
@@ -33,6 +32,10 @@ export interface Sender {
  * or failure, because the circuit has a say in those; users see a context of their own.
  */
 export class Attempt {
+  static readonly #OFETCH = createFetch({
+    fetch: ((request: Target, built: Parts) => built.attempt.#send(request, built)) as Transport,
+  });
+
   /** What hooks and a `FetchError` show. */
   readonly context: FetchContext;
   readonly #sender: Sender;
@@ -44,23 +47,14 @@ export class Attempt {
   /** What ends the call with no hook and no retry: a refusal, or what was thrown. */
   #fatal: { error: unknown } | undefined;
 
-  /** The ofetch that the attempts of one client share. */
-  static ofetchFor({ headers, query, params }: FetchOptions): $Fetch {
-    const defaults = (headers ?? query ?? params) && { headers, query, params };
-    return createFetch({ fetch: Attempt.#fetch as Transport, defaults });
-  }
-
-  static #fetch(request: Target, built: Parts): Response | Promise<Response> {
-    return built.attempt.#send(request, built);
-  }
-
   constructor(sender: Sender, call: HttpCall, request: Target, given: FetchOptions | undefined) {
     this.#sender = sender;
     this.#call = call;
     this.#given = given;
     this.context = {
       request: request as Request,
-      options: { ...sender.defaults, ...given } as ResolvedFetchOptions,
+      // V8 is slow to add properties to the result of a spread.
+      options: Object.assign({}, sender.defaults, given) as ResolvedFetchOptions,
       response: undefined,
       error: undefined,
     };
@@ -79,18 +73,17 @@ export class Attempt {
   /** Resolves when the body is read or the request has failed. Follow it with `conclude` or `abandon`. */
   run(): Promise<unknown> {
     const { request, options } = this.context;
-    const { headers, query, params } = this.#given ?? {};
     const parts: Parts = { attempt: this, ignoreResponseError: true };
-    if (headers) parts.headers = headers;
-    if (query ?? params) parts.query = { ...params, ...query };
+    mergeParts(this.#sender.defaults, this.#given, request, parts);
     if (options.onRequest) parts.onRequest = (merged) => this.#runOnRequest(merged);
     copyParts(options, parts);
-    return this.#sender.ofetch.raw(request, parts);
+    return Attempt.#OFETCH.raw(request, parts);
   }
 
   /** Tells the call of the response, if one came. Throws what `parseResponse` throws. */
   conclude(): void {
-    const [response, exchange] = [this.#unread, this.#exchange];
+    const response = this.#unread;
+    const exchange = this.#exchange;
     if (!response || !exchange) return;
     this.#unread = undefined;
     const { parseResponse } = this.context.options;
@@ -120,8 +113,7 @@ export class Attempt {
 
   async #runOnRequest(merged: FetchContext): Promise<void> {
     const { context } = this;
-    const { headers, query, method } = merged.options;
-    Object.assign(context.options, { headers, query, params: query }, method && { method });
+    adoptParts(merged.options, context.options, false);
     await runHooks(context, 'onRequest');
     merged.request = context.request;
     merged.options.headers = context.options.headers;
@@ -130,7 +122,9 @@ export class Attempt {
   }
 
   #send(request: Target, built: FetchOptions): Response | Promise<Response> {
-    const [{ context }, sender, call] = [this, this.#sender, this.#call];
+    const { context } = this;
+    const sender = this.#sender;
+    const call = this.#call;
     const { options } = context;
     const body = call.bodyAsGiven(options.body, built.body);
     context.request = request as Request;
@@ -165,34 +159,5 @@ export class Attempt {
     if (error instanceof BrokenCircuitError) this.#fatal = { error };
     else this.context.error = error as Error;
     return NO_RESPONSE;
-  }
-}
-
-/** Runs the user's hooks of one kind, one after another. */
-export async function runHooks(context: FetchContext, name: keyof FetchHooks): Promise<void> {
-  const hooks = context.options[name] as FetchHook | FetchHook[] | undefined;
-  for (const hook of Array.isArray(hooks) ? hooks : hooks ? [hooks] : []) await hook(context);
-}
-
-/** What ofetch builds and reads by, besides the headers and the query, which it also merges. */
-function copyParts(from: FetchOptions, to: FetchOptions): void {
-  const responseType = from.parseResponse ? 'text' : from.responseType;
-  // Each key that is there costs ofetch a copy.
-  if (from.baseURL !== to.baseURL) to.baseURL = from.baseURL;
-  if (from.method !== to.method) to.method = from.method;
-  if (from.body !== to.body) to.body = from.body;
-  if (responseType !== to.responseType) to.responseType = responseType;
-}
-
-/** Makes the user's options what ofetch would have made of them by the time it sends. */
-function adoptParts(built: FetchOptions, options: FetchOptions, isQueryInUrl: boolean): void {
-  options.headers = built.headers;
-  if (built.method) options.method = built.method;
-  if (built.body) options.body = built.body;
-  if (built.duplex) options.duplex ??= built.duplex;
-  if (!isQueryInUrl) options.query = options.params = built.query;
-  else if ('query' in options || 'params' in options) {
-    delete options.params;
-    delete options.query;
   }
 }

@@ -68,8 +68,8 @@ export function splitOptions(
   client: CallSettings,
   options: CallOptions | undefined,
   method: 'fetch' | 'raw',
-): [CallSettings, FetchOptions | undefined] {
-  if (!options || !Object.keys(options).some(isOurs)) return [client, options];
+): { settings: CallSettings; options: FetchOptions | undefined } {
+  if (!options || !Object.keys(options).some(isOurs)) return { settings: client, options };
   const { circuit, fallback, idleTimeout = client.idleTimeout, ...rest } = options;
   rejectProblems(ownProblems(options, method));
   if (circuit !== undefined && circuit !== false) {
@@ -83,7 +83,7 @@ export function splitOptions(
     isBypassed: circuit === false,
     fallback,
   };
-  return [settings, rest];
+  return { settings, options: rest };
 }
 
 /** A deep copy of plain data and of headers. Instances of other classes are left as they are. */

@@ -10,8 +10,8 @@ import { amend, asRequest, signalOf, type Init, type Target } from './request-pa
 /** ofetch's words, for code that looks for them. */
 const TIMED_OUT = '[TimeoutError]: The operation was aborted due to timeout';
 
-/** `fetch` leaves a listener on a signal until a collection, so only a signal's first call passes it on. */
-const usedSignals = new WeakSet<AbortSignal>();
+/** Marks a signal that a call has passed on. Later calls do not: `fetch` leaves a listener for each. */
+const USED = Symbol.for('ofetch-breaker.usedSignal');
 
 /** One request on the wire, with its deadline and its signal. */
 export class Exchange {
@@ -52,8 +52,8 @@ export class Exchange {
     this.#isSent = true;
     this.#hadSpentBody = hasSpentBody(asRequest(request), options);
     if (signal && options?.signal) {
-      this.#isSignalShared = usedSignals.has(signal);
-      if (!this.#isSignalShared) usedSignals.add(signal);
+      this.#isSignalShared = USED in signal;
+      if (!this.#isSignalShared) Reflect.defineProperty(signal, USED, { value: true });
     }
     const own = timeout || this.#isSignalShared ? (this.#own = new CallSignal()) : undefined;
     if (signal) own?.follow(signal);
@@ -87,8 +87,9 @@ export class Exchange {
   /** Leaves the body to the caller, whose signal can still abort it. The deadline is over. */
   stream(response: Response): BodyWatch | undefined {
     this.end();
-    const [own, signal, watch] = [this.#own, this.signal, BodyWatch.of(response)];
-    if (!watch || !signal) return watch;
+    const watch = BodyWatch.of(response);
+    if (!watch || !this.signal) return watch;
+    const [own, signal] = [this.#own, this.signal];
     // Nothing tells of a body that is dropped unread, so that must leave no listener of ours. A
     // `Request` follows a signal as `fetch` does: until it is collected.
     if (this.#isSignalShared) watch.onRead(() => own?.follow(signal));

@@ -88,7 +88,9 @@ export class HttpCall extends GuardedCall {
 
   /** Counts the call. If the caller is given the response, the verdict waits for a streamed body. */
   finish(isDelivered = false): void {
-    const [permit, outcome, body] = [this.permit, this.#outcome, this.#body];
+    const { permit } = this;
+    const outcome = this.#outcome;
+    const body = this.#body;
     if (!permit || this.judgement) return;
     if (!outcome) permit.release();
     else if (body && isDelivered) {

@@ -92,7 +92,8 @@ export class NativeFetch {
       shared.isNativeInUse = true;
       const transport = own ?? globalThis.fetch;
       const outer = handoverOf(target);
-      let [hasComeBack, isCounted] = [false, false];
+      let hasComeBack = false;
+      let isCounted = false;
       for (let it = outer; it; it = it.outer) {
         hasComeBack ||= it.transport === transport;
         isCounted ||= it.registry === registry;

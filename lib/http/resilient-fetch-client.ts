@@ -2,7 +2,7 @@ import type { FetchOptions } from 'ofetch';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { rejection, rejectLater } from '../support/reject-later';
-import { Attempt, runHooks, type Sender } from './attempt';
+import { Attempt, type Sender } from './attempt';
 import { bypass } from './bypass';
 import { kindOf } from './call-kind';
 import { circuitName, httpOrigin } from './circuit-name';
@@ -12,6 +12,7 @@ import { HttpCall } from './http-call';
 import type { CallOptions, ClientOptions, FetchBody, FetchRaw } from './http-types';
 import type { ResilientFetch, Transport } from './http-types';
 import { handOver, NativeFetch } from './native-fetch';
+import { runHooks } from './ofetch-options';
 import { refusalResponse } from './refusal-response';
 import type { Target } from './request-parts';
 import { isErrorResponse, retriesLeft, retryOptions, retryWait } from './retry-plan';
@@ -35,7 +36,6 @@ export class ResilientFetchClient {
     const { defaults, registry, transport: own } = (this.#config = configure(options, parent));
     this.#sender = {
       defaults,
-      ofetch: Attempt.ofetchFor(defaults),
       transport: (target, init) => {
         const transport = own ?? globalThis.fetch;
         return handOver({ target, transport, registry }, init, transport);
@@ -81,7 +81,7 @@ export class ResilientFetchClient {
 
   /** A call of `fetch` or `raw`: its attempts, their hooks, its one outcome and its fallback. */
   async #request(method: 'fetch' | 'raw', request: Target, given?: CallOptions): Promise<unknown> {
-    const [settings, options] = splitOptions(this.#config, given, method);
+    const { settings, options } = splitOptions(this.#config, given, method);
     const call = new HttpCall(settings);
     let attempt = new Attempt(this.#sender, call, request, options);
     try {

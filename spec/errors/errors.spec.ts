@@ -64,6 +64,15 @@ describe('BrokenCircuitError.find', () => {
     expect(find(new Error('SDK', { cause: { cause: error } }))).toBe(error);
   });
 
+  it('looks into each error of an AggregateError, also one that lists itself', () => {
+    const error = new BrokenCircuitError('db', 1);
+    const all = new AggregateError([new Error('other'), new Error('SDK', { cause: error })]);
+    all.errors.unshift(all);
+    expect(find(new Error('outer', { cause: all }))).toBe(error);
+    all.errors.pop();
+    expect(find(all)).toBeUndefined();
+  });
+
   it.each([
     ['nothing', undefined],
     ['null', null],

@@ -25,6 +25,8 @@ describe('bad options of a client', () => {
     [{ circuit: { stateProvider: new CircuitStateProvider() } }, 'stateProvider'],
     [{ threshold: 3 }, 'threshold'],
     [{ fallback: () => [] }, 'fallback'],
+    [{ idleTimeout: -1 }, 'idleTimeout'],
+    [{ refusal: 503 }, 'refusal'],
     [{ registry: {} }, 'registry'],
     [{ fetch: 'undici' }, 'fetch'],
     ['https://a.test', 'options'],
@@ -66,6 +68,8 @@ describe('bad options of a call reject it, and nothing is sent', () => {
     ['stateProvider', 'fetch', { circuit: { stateProvider: new CircuitStateProvider() } }],
     ['fallback', 'fetch', { fallback: [] }],
     ['fallback', 'raw', { fallback: () => [] }],
+    ['refusal', 'fetch', { refusal: 'response' }],
+    ['idleTimeout', 'raw', { idleTimeout: '1s' }],
     ['threshold', 'fetch', { threshold: 3 }],
   ] as const)('%s on %s', async (word, method, options) => {
     const { client, url, server } = await httpRig();

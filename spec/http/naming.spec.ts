@@ -2,6 +2,7 @@ import { BrokenCircuitError, CircuitOptionsError, type ClientOptions } from 'ofe
 import { drain, httpRig, inSequence } from '../support/http-rig';
 import { rejection } from '../support/rejection';
 import { answer } from '../support/replies';
+import { echo } from '../support/replies';
 import { TestServer } from '../support/test-server';
 
 /** A client whose transport answers by itself, for URLs that no server stands behind. */
@@ -166,5 +167,37 @@ describe('circuit.name as a function', () => {
       expect(await rejection(client[method](url))).toBeInstanceOf(CircuitOptionsError);
       expect(names()).toEqual([]);
     });
+  });
+});
+
+describe("a name function's body", () => {
+  async function naming(reply: Parameters<typeof httpRig>[0] = 200) {
+    const bodies: unknown[] = [];
+    const rig = await httpRig(reply, { circuit: { name: (_, { body }) => (bodies.push(body), 'api') } });
+    return { ...rig, bodies };
+  }
+
+  it('is the object that fetch was given, on a retry too', async () => {
+    const { client, url, bodies } = await naming(503);
+    const body = { model: 'small' };
+    await rejection(client.fetch(url, { method: 'POST', body, retry: 2 }));
+    expect(bodies.map((seen) => seen === body)).toEqual([true, true, true]);
+  });
+
+  it('is the text that native was given', async () => {
+    const { client, url, bodies } = await naming();
+    await client.native(url, { method: 'POST', body: '{"model":"small"}' });
+    expect(bodies).toEqual(['{"model":"small"}']);
+  });
+
+  it("is never read from a stream, a Request's included", async () => {
+    const { client, url, bodies } = await naming(echo);
+    const body = new Blob(['upload']).stream();
+    const sent = [
+      await client.fetch(url, { method: 'PUT', body }),
+      await client.fetch(new Request(url, { method: 'PUT', body: 'upload' })),
+    ];
+    expect(sent).toMatchObject([{ body: 'upload' }, { body: 'upload' }]);
+    expect(bodies).toEqual([body, undefined]);
   });
 });
