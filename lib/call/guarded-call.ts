@@ -50,12 +50,13 @@ export class GuardedCall {
   }
 }
 
-/** Runs a function behind a circuit. */
+/** Runs a function behind a circuit. `check` may find an error in its result, and the call then ends in that. */
 export function guardedCall<Result, Fallback, Data>(
   gate: Gate,
   layer: CallerLayer,
   task: Task<Result, Data>,
   options: ExecuteOptions<Fallback, Data>,
+  check?: (result: unknown) => Error | undefined,
 ): Promise<Result | Fallback> {
   const { signal, timeout, fallback, data } = options;
   if (signal?.aborted) return rejectLater(signal.reason);
@@ -63,18 +64,18 @@ export function guardedCall<Result, Fallback, Data>(
   const context = timed ?? { name: gate.name, signal, data };
   const call = new GuardedCall();
 
-  return call.run(gate, layer, context, options, () => {
+  return call.run<Result | Fallback, Fallback>(gate, layer, context, options, () => {
+    const fail = (error: unknown): PromiseLike<Fallback> => {
+      call.settle({ type: 'error', error });
+      return call.recover(error, fallback);
+    };
     const running = attempt(task, context);
-    return (timed?.race(running) ?? running).then(
-      (result) => {
-        call.settle({ type: 'result', result });
-        return result;
-      },
-      (error: unknown) => {
-        call.settle({ type: 'error', error });
-        return call.recover(error, fallback);
-      },
-    );
+    return (timed?.race(running) ?? running).then<Result | Fallback, Fallback>((result) => {
+      const error = check?.(result);
+      if (error) return fail(error);
+      call.settle({ type: 'result', result });
+      return result;
+    }, fail);
   });
 }
 

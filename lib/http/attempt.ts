@@ -1,10 +1,4 @@
-import {
-  createFetch,
-  createFetchError,
-  type $Fetch,
-  type FetchContext,
-  type FetchOptions,
-} from 'ofetch';
+import { createFetch, createFetchError, type FetchContext, type FetchOptions } from 'ofetch';
 import type { FetchResponse, ResolvedFetchOptions } from 'ofetch';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
 import { Exchange } from './exchange';

@@ -26,6 +26,8 @@ interface Shared {
   /** The global `fetch` from before the library was loaded, under which no `native` can lie. */
   readonly original: Transport;
   readonly natives: WeakSet<Transport>;
+  /** Transports that pass a request on to the global `fetch` before they return, if at all. */
+  readonly forwarders: WeakSet<Transport>;
   isNativeInUse?: boolean;
   /** The handover whose transport is being called. */
   current?: Handover;
@@ -41,7 +43,16 @@ interface Host {
 /** On the global object, so that a request is followed from one build into the other. */
 const KEY = Symbol.for(`ofetch-breaker.handovers@${VERSION}`);
 const host = globalThis as Host;
-const shared = (host[KEY] ??= { original: globalThis.fetch, natives: new WeakSet() });
+const shared = (host[KEY] ??= {
+  original: globalThis.fetch,
+  natives: new WeakSet(),
+  forwarders: new WeakSet(),
+});
+
+/** Says of a transport that it calls the global `fetch` at once or never, so that it needs no storage. */
+export function callsGlobalAtOnce(transport: Transport): void {
+  shared.forwarders.add(transport);
+}
 
 /** Calls `send` so that a `native` which the request reaches knows where it came from. */
 export function handOver(
@@ -56,8 +67,7 @@ export function handOver(
   shared.current = handover;
   try {
     // The storage slows down every promise of the process, so it waits until there may be a wrapper.
-    const isPatched = shared.isNativeInUse && globalThis.fetch !== shared.original;
-    const storage = isPatched && !shared.natives.has(send) && (shared.storage ??= newStorage());
+    const storage = mayBeWrapped(send) && (shared.storage ??= newStorage());
     if (!storage) return send(target, init);
     return Promise.resolve(storage.run(handover, () => send(target, init))).finally(() => {
       handover.isOver = true;
@@ -65,6 +75,11 @@ export function handOver(
   } finally {
     shared.current = before;
   }
+}
+
+function mayBeWrapped(send: Transport): boolean {
+  if (!shared.isNativeInUse || globalThis.fetch === shared.original) return false;
+  return !shared.natives.has(shared.forwarders.has(send) ? globalThis.fetch : send);
 }
 
 function newStorage(): Storage | undefined {

@@ -4,7 +4,12 @@ import type { FetchContext, FetchHook, FetchHooks, FetchOptions } from 'ofetch';
 import { asRequest, type Init, type Target } from './request-parts';
 
 /** The headers and the query, in which a call's go over its client's one by one. */
-export function mergeParts(client: FetchOptions, call: Init, request: Target, to: FetchOptions): void {
+export function mergeParts(
+  client: FetchOptions,
+  call: Init,
+  request: Target,
+  to: FetchOptions,
+): void {
   const own = call?.headers ?? asRequest(request)?.headers;
   if (own && client.headers) {
     const headers = (to.headers = new Headers(client.headers));
@@ -12,7 +17,7 @@ export function mergeParts(client: FetchOptions, call: Init, request: Target, to
   } else if (own ?? client.headers) to.headers = own ?? client.headers;
 
   if (client.params ?? client.query ?? call?.params ?? call?.query) {
-    to.query = Object.assign({}, client.params, client.query, call?.params, call?.query);
+    to.query = Object.assign({}, client.params, client.query, call?.params, call?.query) as object;
   }
 }
 
@@ -26,7 +31,11 @@ export function copyParts(from: FetchOptions, to: FetchOptions): void {
 }
 
 /** Makes the user's options what ofetch has made of them so far. */
-export function adoptParts(built: FetchOptions, options: FetchOptions, isQueryInUrl: boolean): void {
+export function adoptParts(
+  built: FetchOptions,
+  options: FetchOptions,
+  isQueryInUrl: boolean,
+): void {
   if (isQueryInUrl && ('query' in options || 'params' in options)) {
     delete options.params;
     delete options.query;

@@ -7,7 +7,10 @@ async function areAlike(healthy: Call, failing: Call) {
   const clock = new ManualClock();
   const registry = new CircuitBreakerRegistry({ clock });
   let status = 200;
-  const { native } = new ResilientFetchClient({ registry, fetch: async () => new Response(null, { status }) });
+  const { native } = new ResilientFetchClient({
+    registry,
+    fetch: async () => new Response(null, { status }),
+  });
   async function repeat(times: number, [path, init]: Call) {
     for (let call = 0; call < times; call++) {
       clock.advance(100);
@@ -44,7 +47,11 @@ describe('one kind of call fails alone, and opens nothing, when it differs in', 
     ['its route', ['/cart'], ['/recs/7']],
     ['the version of its API', ['/v1/a'], ['/v2/a']],
     ['its method', ['/a'], ['/a', { method: 'POST' }]],
-    ['its bearer token', withHeader('Authorization', `${TOKEN_START}1`), withHeader('Authorization', `${TOKEN_START}2`)],
+    [
+      'its bearer token',
+      withHeader('Authorization', `${TOKEN_START}1`),
+      withHeader('Authorization', `${TOKEN_START}2`),
+    ],
     ['its API key', withHeader('x-api-key', 'one'), withHeader('x-api-key', 'two')],
     ['a key in its query', ['/a?q=1&api_key=one'], ['/a?q=1&api_key=two']],
     ['the route before a huge query', [`/a?${'q'.repeat(4e6)}`], [`/b?${'q'.repeat(4e6)}`]],

@@ -12,7 +12,10 @@ jest.mock('ofetch', () => {
       ...globals,
       fetch(input, init) {
         copies++;
-        return globals!.fetch!(input, Object.freeze({ ...init, headers: new Headers(init?.headers) }));
+        return globals!.fetch!(
+          input,
+          Object.freeze({ ...init, headers: new Headers(init?.headers) }),
+        );
       },
     });
   return { ...real, createFetch };
@@ -28,13 +31,24 @@ describe('on an ofetch that hands fetch a frozen copy of its options, a client',
     });
     copies = 0;
     const ends = await inSequence(2, () => client.fetch(url));
-    expect(ends).toMatchObject([{ name: 'FetchError', status: 503 }, expect.any(BrokenCircuitError)]);
-    expect([copies, onResponseError.mock.calls.length, counts()]).toEqual([3, 1, { failure: 1, refused: 1 }]);
+    expect(ends).toMatchObject([
+      { name: 'FetchError', status: 503 },
+      expect.any(BrokenCircuitError),
+    ]);
+    expect([copies, onResponseError.mock.calls.length, counts()]).toEqual([
+      3,
+      1,
+      { failure: 1, refused: 1 },
+    ]);
   });
 
   it('sends the request that ofetch and its hooks built', async () => {
-    const { client, url } = await httpRig(echo, { onRequest: ({ options }) => options.headers.set('a', '1') });
-    expect(await client.fetch('/x', { baseURL: url, method: 'put', query: { b: 2 }, body: { c: 3 } })).toMatchObject({
+    const { client, url } = await httpRig(echo, {
+      onRequest: ({ options }) => options.headers.set('a', '1'),
+    });
+    expect(
+      await client.fetch('/x', { baseURL: url, method: 'put', query: { b: 2 }, body: { c: 3 } }),
+    ).toMatchObject({
       method: 'PUT',
       url: '/x?b=2',
       headers: { a: '1', 'content-type': 'application/json' },

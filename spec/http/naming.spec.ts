@@ -1,8 +1,7 @@
 import { BrokenCircuitError, CircuitOptionsError, type ClientOptions } from 'ofetch-breaker';
 import { drain, httpRig, inSequence } from '../support/http-rig';
 import { rejection } from '../support/rejection';
-import { answer } from '../support/replies';
-import { echo } from '../support/replies';
+import { answer, echo } from '../support/replies';
 import { TestServer } from '../support/test-server';
 
 /** A client whose transport answers by itself, for URLs that no server stands behind. */
@@ -173,7 +172,9 @@ describe('circuit.name as a function', () => {
 describe("a name function's body", () => {
   async function naming(reply: Parameters<typeof httpRig>[0] = 200) {
     const bodies: unknown[] = [];
-    const rig = await httpRig(reply, { circuit: { name: (_, { body }) => (bodies.push(body), 'api') } });
+    const rig = await httpRig(reply, {
+      circuit: { name: (_, { body }) => (bodies.push(body), 'api') },
+    });
     return { ...rig, bodies };
   }
 

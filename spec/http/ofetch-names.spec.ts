@@ -9,7 +9,8 @@ afterEach(() => defaultRegistry.reset());
 
 describe("ofetch's names", () => {
   it('are all exported, but for its undeclared polyfill for old Node', () => {
-    expect(Object.keys(plain).filter((name) => !(name in library))).toEqual(['createNodeFetch']);
+    const names = Object.keys(jest.requireActual('ofetch'));
+    expect(names.filter((name) => !(name in library))).toEqual(['createNodeFetch']);
   });
 
   it.each(['FetchError', 'createFetchError', 'Headers', 'AbortController'] as const)(

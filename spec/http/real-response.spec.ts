@@ -46,7 +46,11 @@ const USES: Record<string, (response: Response) => unknown> = {
     const clone = it.clone();
     return [clone.url, clone.redirected, clone.type, await clone.text(), await it.text()];
   },
-  'a clone after a look at the body': async (it) => [it.body?.locked, await it.clone().text(), await it.text()],
+  'a clone after a look at the body': async (it) => [
+    it.body?.locked,
+    await it.clone().text(),
+    await it.text(),
+  ],
   'a clone of a locked body': (it) => (it.body?.getReader(), attempt(() => it.clone())),
 };
 
@@ -60,17 +64,25 @@ describe.each([undefined, 60_000])("native's response, with idleTimeout: %s,", (
     expect(await through(client.native)).toEqual(await through(fetch));
   });
 
-  it.each(['text', 'json', 'blob', 'arrayBuffer'] as const)('is a failure when %s() is cut short', async (method) => {
-    const { client, url, counts } = await httpRig(cutShort(), { idleTimeout });
-    expect(await rejection((await client.native(url))[method]())).toMatchObject({ name: 'TypeError' });
-    expect(counts()).toEqual({ failure: 1 });
-  });
+  it.each(['text', 'json', 'blob', 'arrayBuffer'] as const)(
+    'is a failure when %s() is cut short',
+    async (method) => {
+      const { client, url, counts } = await httpRig(cutShort(), { idleTimeout });
+      expect(await rejection((await client.native(url))[method]())).toMatchObject({
+        name: 'TypeError',
+      });
+      expect(counts()).toEqual({ failure: 1 });
+    },
+  );
 
-  it.each(['json', 'formData'] as const)('is a success when it is whole, but not what %s() reads', async (method) => {
-    const { client, url, counts } = await httpRig(answer(200, {}, '<html>'), { idleTimeout });
-    await rejection((await client.native(url))[method]());
-    expect(counts()).toEqual({ success: 1 });
-  });
+  it.each(['json', 'formData'] as const)(
+    'is a success when it is whole, but not what %s() reads',
+    async (method) => {
+      const { client, url, counts } = await httpRig(answer(200, {}, '<html>'), { idleTimeout });
+      await rejection((await client.native(url))[method]());
+      expect(counts()).toEqual({ success: 1 });
+    },
+  );
 });
 
 describe("native's response", () => {

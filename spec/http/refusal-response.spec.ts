@@ -1,4 +1,9 @@
-import { BrokenCircuitError, IsolatedCircuitError, OriginCircuit, ResilientFetchClient } from 'ofetch-breaker';
+import {
+  BrokenCircuitError,
+  IsolatedCircuitError,
+  OriginCircuit,
+  ResilientFetchClient,
+} from 'ofetch-breaker';
 import { httpRig } from '../support/http-rig';
 import { rejection } from '../support/rejection';
 import { secondCopy } from '../support/second-copy';
@@ -15,7 +20,10 @@ describe("with refusal: 'response', a refusal of native", () => {
     const { client, url, server, counts } = await refusing();
     const response = await client.create().native(url);
     expect(response.status).toBe(503);
-    expect(Object.fromEntries(response.headers)).toMatchObject({ 'retry-after': '3', 'x-should-retry': 'false' });
+    expect(Object.fromEntries(response.headers)).toMatchObject({
+      'retry-after': '3',
+      'x-should-retry': 'false',
+    });
     expect(await response.json()).toEqual({
       error: { code: 'ERR_CIRCUIT_OPEN', message: 'Circuit breaker is open' },
     });
@@ -42,7 +50,9 @@ describe("with refusal: 'response', a refusal of native", () => {
 
   it('is found by the other build', async () => {
     const { client, url } = await refusing();
-    expect(secondCopy().BrokenCircuitError.find(await client.native(url))).toMatchObject({ circuit: 'api' });
+    expect(secondCopy().BrokenCircuitError.find(await client.native(url))).toMatchObject({
+      circuit: 'api',
+    });
   });
 
   it('is no failure to an outer circuit', async () => {
@@ -64,7 +74,9 @@ describe("with refusal: 'response', a refusal of native", () => {
     const { client, url } = await refusing();
     const gateway = await TestServer.start(async (_, outgoing) => {
       const response = await client.native(url);
-      outgoing.writeHead(response.status, Object.fromEntries(response.headers)).end(await response.text());
+      outgoing
+        .writeHead(response.status, Object.fromEntries(response.headers))
+        .end(await response.text());
     });
     const caller = new ResilientFetchClient({ circuit: { threshold: 1 } });
     const error = await rejection(caller.fetch(gateway.url));

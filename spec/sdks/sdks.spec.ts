@@ -1,0 +1,209 @@
+import { createOpenAI } from '@ai-sdk/openai';
+import { generateText, streamText } from 'ai';
+import {
+  BrokenCircuitError,
+  OriginCircuit,
+  ResilientFetchClient,
+  TimeoutError,
+} from 'ofetch-breaker';
+import OpenAI from 'openai';
+import Stripe from 'stripe';
+import { examples, runExample } from '../support/doc-example';
+import { freezeTimers, inSequence, nextTurn } from '../support/http-rig';
+import { rejection } from '../support/rejection';
+import { answer, silence, type Reply } from '../support/replies';
+import { TestServer } from '../support/test-server';
+import { chunk, COMPLETION, DONE, events, overloaded, textOf } from './replies';
+
+const apiKey = 'dummy';
+const prompt = { model: 'small', max_tokens: 1, messages: [] };
+
+/** Runs an example as the page has it, against a server. */
+async function example(heading: string, reply: Reply) {
+  const server = await TestServer.start(reply);
+  const { hostname: host, port } = new URL(server.url);
+  const config = { host, port, protocol: 'http', telemetry: false } as const;
+  const exported = runExample(examples('sdks.md', heading)[0], {
+    apiKey,
+    baseURL: server.url,
+    config,
+  });
+  const circuit = () => (exported.client as ResilientFetchClient).registry.circuit(server.url);
+  return { server, config, circuit, ...exported };
+}
+
+type Example = Awaited<ReturnType<typeof example>>;
+
+describe.each<[string, string, (sdks: Example) => Promise<unknown>]>([
+  ['OpenAI', 'OpenAI and Anthropic', ({ openai }) => openai.chat.completions.create(prompt)],
+  ['Anthropic', 'OpenAI and Anthropic', ({ anthropic }) => anthropic.messages.create(prompt)],
+  ['Stripe', 'Stripe', ({ stripe }) => stripe.customers.retrieve('cus_1')],
+  [
+    'Vercel AI',
+    'Vercel AI',
+    ({ provider }) => generateText({ model: provider.chat('small'), prompt: 'Hi' }),
+  ],
+])('%s, with its retries on,', (_, heading, call) => {
+  it('gets its answer, which is one success', async () => {
+    const sdks = await example(heading, COMPLETION);
+    await call(sdks);
+    expect(sdks.circuit().snapshot().totals).toMatchObject({ success: 1, failure: 0 });
+  });
+
+  it.each(['open', 'isolate'] as const)(
+    'reports the refusal after %s() without a retry',
+    async (command) => {
+      const sdks = await example(heading, COMPLETION);
+      sdks.circuit()[command]();
+      expect(BrokenCircuitError.find(await rejection(call(sdks)))).toMatchObject({
+        circuit: sdks.server.url,
+        code: command === 'open' ? 'ERR_CIRCUIT_OPEN' : 'ERR_CIRCUIT_ISOLATED',
+      });
+      expect([sdks.server.hits, sdks.circuit().snapshot().totals.refused]).toEqual([0, 1]);
+    },
+  );
+
+  it('shows an outer circuit a refusal, which is no failure and gets the fallback', async () => {
+    const sdks = await example(heading, COMPLETION);
+    const outer = new OriginCircuit({ threshold: 1 });
+    sdks.circuit().open();
+    expect(await outer.execute(() => call(sdks), { fallback: () => 'spare' })).toBe('spare');
+    expect(outer.snapshot()).toMatchObject({ state: 'closed', totals: { ignored: 1 } });
+  });
+});
+
+describe("the server's own 503", () => {
+  it('is retried by the SDK, opens the circuit, and is then spared', async () => {
+    const { server, ask } = await example('OpenAI and Anthropic', overloaded);
+    const ends = await inSequence(3, () => ask('Hi'));
+    expect(ends).toMatchObject([
+      { status: 503 },
+      ...Array(2).fill('The assistant is unavailable.'),
+    ]);
+    expect(server.hits).toBe(5);
+  });
+});
+
+describe('a refusal is found under the other setting too:', () => {
+  async function refusing(refusal: 'throw' | 'response') {
+    const { server, config } = await example('Stripe', COMPLETION);
+    const client = new ResilientFetchClient({ refusal });
+    client.registry.circuit(server.url).isolate();
+    return { baseURL: server.url, fetch: client.native, config };
+  }
+
+  it("thrown, in OpenAI's cause", async () => {
+    const { baseURL, fetch } = await refusing('throw');
+    const error = await rejection(
+      new OpenAI({ apiKey, baseURL, fetch, maxRetries: 0 }).models.list(),
+    );
+    expect([
+      error instanceof OpenAI.APIConnectionError,
+      BrokenCircuitError.find(error)?.circuit,
+    ]).toEqual([true, baseURL]);
+  });
+
+  it("thrown, in Stripe's detail", async () => {
+    const { baseURL, fetch, config } = await refusing('throw');
+    const httpClient = Stripe.createFetchHttpClient(fetch);
+    const stripe = new Stripe(apiKey, { ...config, httpClient, maxNetworkRetries: 0 });
+    const error = await rejection(stripe.customers.retrieve('cus_1'));
+    expect([error.type, BrokenCircuitError.find(error)?.circuit]).toEqual([
+      'StripeConnectionError',
+      baseURL,
+    ]);
+  });
+
+  it("as a response, in Vercel's lastError after its retry", async () => {
+    const { baseURL, fetch } = await refusing('response');
+    freezeTimers();
+    const model = createOpenAI({ apiKey, baseURL, fetch }).chat('small');
+    const call = rejection(generateText({ model, prompt: 'Hi', maxRetries: 1 }));
+    while (jest.getTimerCount() === 0) await nextTurn();
+    jest.runAllTimers();
+    const error = await call;
+    expect([error.name, BrokenCircuitError.find(error)?.circuit]).toEqual([
+      'AI_RetryError',
+      baseURL,
+    ]);
+  });
+});
+
+describe('a streamed answer', () => {
+  const stream = async ({ openai }: Example) =>
+    openai.chat.completions.create({ ...prompt, stream: true });
+
+  it('may outlast timeout, and is a success at its end', async () => {
+    const sdks = await example('OpenAI and Anthropic', events([chunk('a')], 'hold'));
+    freezeTimers();
+    const chunks = await stream(sdks);
+    jest.advanceTimersByTime(120_000);
+    await sdks.server.answer(1, (_, response) => response.end(chunk('b') + DONE));
+    expect(await textOf(chunks)).toBe('ab');
+    expect(sdks.circuit().snapshot().totals).toMatchObject({ success: 1 });
+  });
+
+  it.each<[string, string, (sdks: Example) => Promise<AsyncIterable<unknown>>]>([
+    ['OpenAI', 'OpenAI and Anthropic', stream],
+    [
+      'Anthropic',
+      'OpenAI and Anthropic',
+      ({ anthropic }) => anthropic.messages.create({ ...prompt, stream: true }),
+    ],
+    [
+      'Vercel AI',
+      'Vercel AI',
+      async ({ provider }) =>
+        streamText({ model: provider.chat('small'), prompt: 'Hi', onError: () => undefined })
+          .textStream,
+    ],
+  ])('that breaks off under %s is a failure', async (_, heading, open) => {
+    const sdks = await example(heading, events([chunk('a')], 'cut'));
+    await Promise.allSettled([textOf(await open(sdks))]);
+    expect(sdks.circuit().snapshot().totals).toMatchObject({ success: 0, failure: 1 });
+  });
+
+  it('that stalls ends in a TimeoutError, a failure', async () => {
+    const sdks = await example('OpenAI and Anthropic', events([chunk('a')], 'hold'));
+    freezeTimers();
+    const chunks = (await stream(sdks))[Symbol.asyncIterator]();
+    await chunks.next();
+    const next = rejection(chunks.next());
+    await nextTurn();
+    jest.advanceTimersByTime(30_000);
+    expect(await next).toBeInstanceOf(TimeoutError);
+    expect(sdks.circuit().snapshot().totals).toMatchObject({ success: 0, failure: 1 });
+  });
+
+  it('whose reader leaves is no failure, and lets the socket go', async () => {
+    const sdks = await example('OpenAI and Anthropic', events([chunk('a')], 'hold'));
+    for await (const first of await stream(sdks)) if (first) break;
+    await sdks.server.hungUp(1);
+    expect(sdks.circuit().snapshot().totals).toMatchObject({ success: 1, failure: 0 });
+  });
+
+  it('that never begins is a failure after timeout', async () => {
+    const { server, openai, circuit } = await example('OpenAI and Anthropic', silence);
+    freezeTimers();
+    const call = rejection(openai.models.list({ maxRetries: 0 }));
+    await server.received(1);
+    jest.advanceTimersByTime(60_000);
+    expect(await call).toBeInstanceOf(OpenAI.APIConnectionTimeoutError);
+    expect(circuit().snapshot().totals).toMatchObject({ failure: 1 });
+  });
+});
+
+describe('a circuit for each model', () => {
+  it('refuses the model that is down, and no other call', async () => {
+    const { server, client } = await example('A circuit for each model', overloaded);
+    const openai = new OpenAI({ apiKey, baseURL: server.url, fetch: client.native });
+    const ask = (model: string) => openai.chat.completions.create({ ...prompt, model });
+    const [, refusal] = await inSequence(2, () => ask('large'));
+    expect(BrokenCircuitError.find(refusal)?.circuit).toBe(`${new URL(server.url).host} large`);
+
+    server.reply = COMPLETION;
+    expect((await ask('small')).choices[0].message.content).toBe('Hello');
+    server.reply = answer(200, {}, '{"data":[]}');
+    expect((await openai.models.list()).data).toEqual([]);
+  });
+});
