@@ -4,9 +4,11 @@ import { createServer } from 'node:http';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ManualControl, ResilientFetchClient } from 'ofetch-breaker';
 
+let hungUp = 0;
 const server = createServer((request, response) => {
   response.write('first');
-  if (request.url !== '/endless') response.end();
+  if (!request.url.startsWith('/endless')) response.end();
+  if (request.url === '/endless/dropped') response.on('close', () => hungUp++);
 });
 await once(server.listen(0, '127.0.0.1'), 'listening');
 const url = `http://127.0.0.1:${server.address().port}`;
@@ -87,6 +89,16 @@ async function heldBySignal(open) {
   return { bodies: alive(bodies), listeners: getEventListeners(signal, 'abort').length };
 }
 
+/** How many of ten endless responses that nobody reads lose their connection at a collection. */
+async function socketsLetGo(open) {
+  const { signal } = new AbortController();
+  hungUp = 0;
+  for (let call = 0; call < 10; call++)
+    await open('/endless/dropped', { signal }).then(() => undefined);
+  for (let round = 0; round < 10 && hungUp < 10; round++) await collect();
+  return hungUp;
+}
+
 async function forEach(cases, measure) {
   const found = {};
   for (const [name, subject] of Object.entries(cases)) found[name] = await measure(subject);
@@ -97,6 +109,7 @@ console.log(
   JSON.stringify({
     bytesForEachClient: await forEach(CLIENTS, bytesForEachClient),
     abortAfterCollection: await forEach(STREAMS, abortAfterCollection),
+    socketsLetGo: await forEach(STREAMS, socketsLetGo),
     heldBySignal: await forEach(STREAMS, heldBySignal),
   }),
 );

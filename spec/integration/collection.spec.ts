@@ -2,7 +2,10 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 
-let found: Record<'bytesForEachClient' | 'abortAfterCollection' | 'heldBySignal', object>;
+let found: Record<
+  'bytesForEachClient' | 'abortAfterCollection' | 'socketsLetGo' | 'heldBySignal',
+  object
+>;
 let warnings: string;
 
 // The process sets timeouts of an hour, so its exit shows that none is left.
@@ -34,6 +37,10 @@ describe.each([
 ])('a long-lived signal given to %s', (_, key) => {
   it('can still abort the body after a collection', () => {
     expect(found.abortAfterCollection[key]).toBe('AbortError');
+  });
+
+  it('lets the sockets of unread responses go', () => {
+    expect(found.socketsLetGo[key]).toBe(10);
   });
 
   it('holds nothing once the responses are collected', () => {
