@@ -96,7 +96,7 @@ async function drawPanel(row, setUp) {
       PANEL.width,
       -8,
       'end',
-      `${counts.failed} failed, ${Math.round(lost * run.rate)} successes lost`,
+      `failed: ${counts.failed}, successes lost: ${Math.round(lost * run.rate)}`,
     ),
   ];
 }
