@@ -25,6 +25,13 @@ export interface Class {
   readonly prototype: object;
 }
 
+/** A method, and the object along the prototype chain that has it. */
+interface FoundMethod {
+  readonly key: string | symbol;
+  readonly method: Method;
+  readonly holder: object;
+}
+
 /** Guards the async methods of a class. Inherited ones are overridden, so that its base stays as it was. */
 export function guardClass(type: Class, guard: (method: Method, site: MethodSite) => Method): void {
   let count = 0;
@@ -54,11 +61,9 @@ export function guardClass(type: Class, guard: (method: Method, site: MethodSite
 }
 
 /** Own and inherited methods, but not overridden ones. Read from descriptors, so that no getter runs. */
-export function methodsOf(
-  owner: object,
-): { key: string | symbol; method: Method; holder: object }[] {
+export function methodsOf(owner: object): FoundMethod[] {
   const seen = new Set<PropertyKey>(['constructor']);
-  const methods = [];
+  const methods: FoundMethod[] = [];
   for (let holder: object | null = owner; holder; holder = Reflect.getPrototypeOf(holder)) {
     for (const key of Reflect.ownKeys(holder)) {
       const method: unknown = Reflect.getOwnPropertyDescriptor(holder, key)?.value;

@@ -5,7 +5,7 @@ import { guardedStream, type StreamOptions } from '../call/guarded-stream';
 import { markEnding } from '../classify/marked-ending';
 import type { CircuitContext } from '../classify/outcome';
 import { isObject } from '../errors/find-cause';
-import { rejection, rejectLater } from '../support/reject-later';
+import { rejectLater } from '../support/reject-later';
 import { kindOf, sourcesOf } from './class-source';
 import { runningCall } from './current-signal';
 import type { CircuitBrokenOptions } from './decorator-types';
@@ -36,18 +36,18 @@ export function guardMethod(
     data: { args },
   });
 
-  const checked = (result: unknown): unknown =>
-    isObservable(result) ? misuse(`${String(site.key)}() ${OBSERVABLE}`) : result;
+  const check = (result: unknown): Error | undefined =>
+    isObservable(result) ? misuse(site.key, OBSERVABLE) : undefined;
 
   function call(self: unknown, args: unknown[]): Promise<unknown> {
     try {
       const gate = circuits.gateFor(self, args);
       const task = (context: CircuitContext): unknown => {
         const result = within(gate, context, () => method.apply(self, args));
-        if (isAsyncIterator(result)) return misuse(`${String(site.key)}() ${HIDDEN_GENERATOR}`);
-        return Promise.resolve(result).then(checked);
+        if (isAsyncIterator(result)) throw misuse(site.key, HIDDEN_GENERATOR);
+        return result;
       };
-      return guardedCall(gate, caller, task, optionsFor(gate, self, args));
+      return guardedCall(gate, caller, task, optionsFor(gate, self, args), check);
     } catch (error) {
       return rejectLater(error);
     }
@@ -96,10 +96,10 @@ function resumedWithin(
 }
 
 /** The mistake is the program's, so it opens no circuit and no fallback hides it. */
-function misuse(message: string): PromiseLike<never> {
-  const error = new TypeError(message);
+function misuse(key: string | symbol, mistake: string): Error {
+  const error = new TypeError(`${String(key)}() ${mistake}`);
   markEnding(error, 'never-asked');
-  return rejection(error);
+  return error;
 }
 
 function isObservable(value: unknown): boolean {
