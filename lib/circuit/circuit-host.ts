@@ -20,10 +20,10 @@ export interface CircuitObserver {
   outageEnded?(circuit: OriginCircuit): void;
   /** `isolate()` or `close()` was called, whether or not it changes anything. */
   commanded?(circuit: OriginCircuit, state: 'isolated' | 'closed', cause: Cause): void;
+  /** A probe is about to go out. */
+  probing?(circuit: OriginCircuit): void;
   /** A call of the current phase has been added to the evidence, and acted on. */
   judged?(circuit: OriginCircuit, permit: Permit, judgement: Judgement): void;
-  /** Asked when a probe is due. A number refuses the call instead, and is its `retryAfter`. */
-  delayProbe?(circuit: OriginCircuit): number | undefined;
 }
 
 /** Where circuits live: a registry, or what stands in for one around a circuit made with `new`. */

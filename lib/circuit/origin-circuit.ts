@@ -358,15 +358,10 @@ export class OriginCircuit implements Gate, PermitIssuer {
   /** What a refusal of this call would give as `retryAfter`, or 0. */
   #waitFor(kind: number, settings: Settings, now: number): number {
     const phase = this.#phase;
-    let wait = this.retryAfter(settings, now);
-    if (phase.state === 'open') {
-      const extra = settings.policy.waitPastBreak(this.#health, phase.break, kind);
-      wait = wholeMs(phase.until + extra - now);
-      if (wait > 0) wait += Math.floor(phase.break.spread * scatter(this.#totals.refused));
-    }
-    if (wait > 0 || phase.state === 'closed') return wait;
-    for (const observer of this.#host.observers) wait ||= observer.delayProbe?.(this) ?? 0;
-    return Math.ceil(wait);
+    if (phase.state !== 'open') return this.retryAfter(settings, now);
+    const extra = settings.policy.waitPastBreak(this.#health, phase.break, kind);
+    const wait = wholeMs(phase.until + extra - now);
+    return wait && wait + Math.floor(phase.break.spread * scatter(this.#totals.refused));
   }
 
   /** Gives nothing if `onHalfOpened` has stopped calls again. */
@@ -493,6 +488,7 @@ export class OriginCircuit implements Gate, PermitIssuer {
 
   #succeeded(permit: Permit, { ending }: Judgement, trigger: Trigger): void {
     const phase = this.#phase;
+    if (ending === 'cancellation' && 'isShared' in phase && phase.isShared) return;
     if (phase.state === 'half-open' && permit.phase === phase) this.#passProbe(phase, trigger);
     else if ('hung' in phase && phase.hung === permit.phase && ending === 'answer') {
       const ms = this.now() - (permit.startedAt ?? Infinity);
@@ -526,23 +522,35 @@ export class OriginCircuit implements Gate, PermitIssuer {
     }
   }
 
+  /** @internal Closes on probation, because a probe has passed after `failedProbes`: by default, another process's. */
+  recover(failedProbes: number, trigger = this.#trigger('fleet')): void {
+    const limit = trigger.settings.policy.firstLimit(this.#waiters?.size ?? 0);
+    this.#health.recovered(this.now(), failedProbes, limit);
+    this.#resume(trigger);
+  }
+
   /** @internal Opens for `ms`, or for the usual break. Only a close ends an isolation. */
-  openFor(cause: Cause, ms?: number, failedProbes = failedProbesOf(this.#phase)): void {
+  openFor(cause: Cause, ms?: number): void {
     const [phase, trigger] = [this.#phase, this.#trigger(cause)];
     if (phase.state === 'isolated') return;
     this.#age(this.now());
-    const duration = ms ?? this.nextBreak(trigger, failedProbes).duration;
+    const failedProbes = failedProbesOf(phase);
+    const duration = ms ?? this.nextBreak(trigger).duration;
     if (phase !== this.#phase) return;
-    // Others may have seen a hang, which a cancelled probe must not be taken to have ended.
-    if (cause === 'fleet') this.#health.unheard();
-    const reason = cause === 'fleet' ? cause : 'manual';
-    this.#beginBreak(trigger, fixedBreak(duration), { reason, failedProbes });
+    const isShared = cause === 'fleet';
+    const reason = isShared ? 'fleet' : 'manual';
+    this.#beginBreak(trigger, fixedBreak(duration), { reason, failedProbes, isShared });
   }
 
-  /** @internal Moves the end of a break that is running to `ms` from now, without a word to anyone. */
-  rescheduleProbe(ms: number, failedProbes = failedProbesOf(this.#phase)): void {
-    if (this.#phase.state !== 'open') return;
-    this.#phase = { ...this.#phase, until: this.now() + ms, failedProbes };
+  /** @internal For the fleet: silently moves the next probe to between `least` and `most` ms from now. */
+  rescheduleProbe(least: number, most = Infinity): void {
+    const [phase, now] = [this.#phase, this.now()];
+    const left = phase.state === 'open' ? phase.until - now : (this.#lease?.remaining ?? 0);
+    const ms = Math.min(Math.max(left, least), most);
+    if (phase.state === 'open') {
+      const moved = ms < left ? fixedBreak(ms) : phase.break;
+      this.#phase = { ...phase, until: now + ms, break: moved, isShared: true };
+    } else this.#lease?.shift(ms - left);
     this.#waiters?.review();
   }
 
@@ -581,9 +589,9 @@ export class OriginCircuit implements Gate, PermitIssuer {
     const { settings, context } = terms;
     const [{ policy, named }, health, now] = [settings, this.#health, this.now()];
     if (before.state === 'open') {
-      const { reason, failedProbes, hung } = before;
-      const waitUntil = now + policy.waitForProbe(health, now);
-      this.#phase = { state: 'half-open', reason, failedProbes, hung, successes: 0, waitUntil };
+      const { until, break: over, ...why } = before;
+      const waitUntil = now + policy.waitForProbe(health, why.reason, now);
+      this.#phase = { ...why, state: 'half-open', successes: 0, waitUntil };
     }
     const duration = Math.min(
       settings.get('probeTimeout'),
@@ -591,6 +599,7 @@ export class OriginCircuit implements Gate, PermitIssuer {
     );
     const lease = (this.#lease = new ProbeLease(this, terms, duration));
     health.turnedAway(0, now);
+    for (const observer of this.#host.observers) observer.probing?.(this);
     if (before.state === 'open') {
       this.#enter(this.#phase, 'call');
       this.#host.events.announce('halfOpened', { context }, () => named.onHalfOpened?.(context));
@@ -606,12 +615,10 @@ export class OriginCircuit implements Gate, PermitIssuer {
       return;
     }
     // A break by hand was no sign of trouble, so no probation follows it.
-    if (phase.reason === 'manual') this.#health.clear(true);
-    else {
-      const limit = settings.policy.firstLimit(this.#waiters?.size ?? 0);
-      this.#health.recovered(this.now(), phase.failedProbes, limit);
-    }
-    this.#resume(trigger);
+    if (phase.reason === 'manual') {
+      this.#health.clear(true);
+      this.#resume(trigger);
+    } else this.recover(phase.failedProbes, trigger);
   }
 
   #trip(trigger: Trigger, found: OpenReason, askedBreak = 0): void {
@@ -633,7 +640,7 @@ export class OriginCircuit implements Gate, PermitIssuer {
   #beginBreak(
     trigger: Trigger,
     chosen: Break,
-    why: Pick<Open, 'reason' | 'failedProbes' | 'hung'>,
+    why: Pick<Open, 'reason' | 'failedProbes' | 'hung' | 'isShared'>,
   ): void {
     const now = this.now();
     this.#health.opened(now);

@@ -17,6 +17,8 @@ interface Stopped {
   readonly failedProbes: number;
   /** The phase whose calls seemed to hang. If one of them is answered after all, they did not. */
   readonly hung?: Phase;
+  /** The fleet is in this outage too. Others may have seen a hang, so a cancelled probe proves nothing. */
+  readonly isShared?: boolean;
 }
 
 export interface Open extends Stopped {

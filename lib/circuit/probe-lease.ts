@@ -23,7 +23,7 @@ export class ProbeLease extends Permit {
     return isHeld ? Math.max(0, this.#expiresAt - this.circuit.now()) : 0;
   }
 
-  /** @internal The circuit has moved to a clock that is `ms` ahead. */
+  /** @internal Moves the lease's end by `ms`. */
   shift(ms: number): void {
     this.#expiresAt += ms;
   }

@@ -80,12 +80,12 @@ export class CallKinds {
     this.#lastFailed = id;
   }
 
-  /** Whether the failures since `failingSince` have spared a kind of call. */
-  haveSparedOne(failingSince: number, now: number): boolean {
+  /** Whether the failures since `failingSince` have spared a kind of call: by default, even that of a stray one. */
+  haveSparedOne(failingSince: number, now: number, evenTheLast = true): boolean {
     const isOneKind = this.#changes <= 3;
     return this.#known.some(
       (kind) =>
-        (kind.id !== this.#lastFailed || this.#changes > 0) &&
+        (kind.id !== this.#lastFailed || (evenTheLast && this.#changes > 0)) &&
         kind.isWorking(failingSince, now, isOneKind),
     );
   }

@@ -28,9 +28,12 @@ export interface HealthRecord extends Pick<EvidenceRecord, 'window' | 'streak'> 
 
 /** What may be read of a circuit's health from outside it. */
 export interface HealthView {
-  readonly evidence: Pick<Evidence, 'window' | 'streak'>;
-  readonly outage: Pick<Outage, 'since' | 'relapses'> | undefined;
+  readonly evidence: Pick<Evidence, 'window' | 'streak' | 'streakSince' | 'failingSince'>;
+  readonly outage: Pick<Outage, 'since' | 'relapses' | 'isTolerated'> | undefined;
+  readonly kinds: Pick<CallKinds, 'haveSparedOne'> | undefined;
   readonly inFlight: number;
+  latencyOf(kind: number): Pick<Latency, 'usual' | 'patience'>;
+  silentFor(now: number): number;
 }
 
 /** All that a circuit knows of its dependency. Its size is bounded, whatever the calls. */
@@ -88,6 +91,11 @@ export class Health {
   /** The latency of one kind of call if that is known, else of all. */
   latencyOf(kind: number): Latency {
     return this.#kinds?.latencyOf(kind) ?? this.#latency;
+  }
+
+  /** For how long calls have been going out with few or no answers. */
+  silentFor(now: number): number {
+    return this.#silence?.waitOf(1, now) ?? 0;
   }
 
   /** The calls that may be in flight, while there is a limit. */

@@ -1,6 +1,6 @@
 import { fixedBreak, MAX_FIRST_BREAK, MIN_BREAK, selfTuningBreak, type Break } from './breaks';
 import { MIN_FAILURES } from './evidence';
-import type { Health } from './health';
+import type { Health, HealthView } from './health';
 import { FIRST_PATIENCE, MIN_PATIENCE } from './latency';
 import type { SentCall } from './sent-call';
 import { ratioRule, selfTuningRule, streakRule, type Run, type TripRule } from './trip-rules';
@@ -68,6 +68,11 @@ export class Policy {
     this.#fixedBreak = breakDuration === 'auto' ? MAX_FIRST_BREAK : breakDuration;
   }
 
+  /** Whether it chooses when to open, and so rides out blips, broken routes and rate limits. */
+  get tunesOpening(): boolean {
+    return this.#rules === SELF_TUNING;
+  }
+
   /** The longest that a caller is told to wait for a probe's verdict. */
   get probeRetryAfter(): number {
     return this.tunesBreaks ? MIN_BREAK : this.#fixedBreak;
@@ -78,9 +83,14 @@ export class Policy {
     return this.#rules.find((rule) => rule.isMet(health, now))?.reason;
   }
 
-  /** Whether the pooled failures of several processes show an outage. */
+  /** Whether the pooled failures of several processes show an outage. Ratios are not pooled. */
   showsOutage(run: Run): boolean {
-    return this.#rules.some((rule) => rule.isMetBy?.(run));
+    return this.#rules.some((rule) => rule.reason === 'failures' && rule.isMetBy(run));
+  }
+
+  /** Whether a circuit that had seen this run would have opened by itself. */
+  wouldOpen(run: Run): boolean {
+    return this.#rules.some((rule) => rule.isMetBy(run));
   }
 
   nextBreak(health: Health, now: number): Break {
@@ -93,9 +103,11 @@ export class Policy {
   }
 
   /** For how long the calls that come with a probe wait for its verdict: after a lull, they all would. */
-  waitForProbe(health: Health, now: number): number {
+  waitForProbe(health: Health, reason: OpenReason, now: number): number {
     const isAfterLull = now - (health.outage?.calledAt ?? now) >= LULL;
-    return this.tunesBreaks && isAfterLull ? Math.max(LULL, 4 * health.latencyOf(0).usual) : 0;
+    // A circuit that only followed the fleet would have refused none of them by itself.
+    const mayWait = this.tunesBreaks || reason === 'fleet';
+    return mayWait && isAfterLull ? Math.max(LULL, 4 * health.latencyOf(0).usual) : 0;
   }
 
   /** Where a limit starts after a close, if one may. Calls that have waited for the probe all get their turn. */
@@ -115,7 +127,7 @@ export class Policy {
   }
 
   /** How long a call may go unanswered before that counts against the dependency. */
-  patience(health: Health, { kind }: Pick<SentCall, 'kind'>): number {
+  patience(health: HealthView, { kind }: Pick<SentCall, 'kind'>): number {
     return this.seesHangs ? health.latencyOf(kind).patience : Infinity;
   }
 
@@ -136,7 +148,7 @@ export class Policy {
 
   /** Whether a timeout after `ms` came before the dependency usually answers, and so says nothing. */
   isImpatient(health: Health, { kind }: SentCall, ms: number): boolean {
-    return this.#rules === SELF_TUNING && ms < health.latencyOf(kind).usual;
+    return this.tunesOpening && ms < health.latencyOf(kind).usual;
   }
 
   /** Whether a call that was given up after `ms` had waited long enough to be part of a hang. */

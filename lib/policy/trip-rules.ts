@@ -12,14 +12,14 @@ export interface TripRule {
   readonly reason: 'failures' | 'failure-ratio';
   /** Asked after each failure. */
   isMet(health: Health, now: number): boolean;
-  /** Asked of a fleet's pooled failures. Ratios are not pooled. */
-  isMetBy?(run: Run): boolean;
+  /** Asked by a fleet, of failures that no one circuit has seen. */
+  isMetBy(run: Run): boolean;
 }
 
 /** A window with fewer successes than this cannot tell a blip from an outage. */
-const QUIET = 20;
+export const QUIET = 20;
 /** Failures must go on this much longer than a success takes, or the successes may be on their way. */
-const BLIP = 300;
+export const BLIP = 300;
 /** Rate limits are mostly by the second, so a longer run of nothing but failures is not one. */
 const RATE_WINDOW = 1200;
 /** Under this many calls a second, failures are not put down to our own load. */
@@ -61,5 +61,6 @@ export function ratioRule(ratio: number, minimum: number): TripRule {
       window.calls >= Math.min(minimum, window.size ?? Infinity) &&
       // By division: 7 / 100 is exactly 0.07, while 0.07 * 100 is more than 7.
       window.failures / window.calls >= ratio,
+    isMetBy: ({ streak, calls }) => calls >= minimum && streak / calls >= ratio,
   };
 }
