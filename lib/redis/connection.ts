@@ -1,153 +1,147 @@
 import { TimeoutError } from '../errors/timeout-error';
+import { delay } from '../support/delay';
 import { onAbort } from '../support/on-abort';
 import { isReport, parseVersion, type Report, type Version } from './fleet-record';
 import type { RedisDriver } from './redis-driver';
-import { LIST, OPERATE, type Operation } from './scripts';
-import type { ServerClock } from './server-clock';
+import type { Operation } from './script';
+import { ServerClock } from './server-clock';
 
 /** How long Redis has to answer. It also refuses to run an operation that is older. */
 export const ANSWER_TIMEOUT = 1000;
+/** The most records in one read. */
+export const READ_BATCH = 250;
 /** Time to read an answer that arrived while this process was too busy to. */
 const GRACE = 50;
 /** A new connection may need TLS and a login. */
 const SUBSCRIBE_TIMEOUT = 5000;
-/** Keeps a command for thousands of circuits from missing its deadline in the client's queue. */
-const MAX_IN_FLIGHT = 64;
-const READ_BATCH = 500;
+/** How often a client that is not connected is looked at. That sends nothing. */
+const POLL = 20;
 
-/** Who a process is, and where its fleet is. */
+/** Where a fleet is, and who this process is in it. */
 export interface FleetAddress {
   readonly driver: RedisDriver;
   readonly prefix: string;
   readonly member: string;
 }
 
-/** The answer to an operation. Records are still text. */
+/** The answer to an operation. Records are still text, and '' if there is none. */
 export interface Answer {
-  record?: string;
-  /** Redis found a record that it could not read. */
-  discarded?: true;
-  reports: Report[];
+  record: string;
+  /** What Redis found in the record's place, and could not read. */
+  discarded?: string;
+  reports: [member: string, report: Report][];
 }
 
-interface RawAnswer extends Omit<Answer, 'reports'> {
-  now: number;
-  late?: true;
-  reports?: Record<string, unknown>;
-}
+type RawAnswer = Omit<Answer, 'reports'> & { now: number; late?: true; reports?: object };
 
 /** One unbroken spell of contact with Redis. The first fault ends it, and all that it was doing. */
 export class Connection {
+  readonly clock: ServerClock;
   readonly #address: FleetAddress;
-  readonly #clock: ServerClock;
   readonly #life = new AbortController();
-  readonly #waiting: (() => void)[] = [];
-  #inFlight = 0;
+  /** The latest operations. A new one waits for the oldest, so that none misses its deadline in the client's queue. */
+  readonly #sending: Promise<Answer>[] = [];
 
-  constructor(address: FleetAddress, clock: ServerClock) {
+  constructor(address: FleetAddress, clock = new ServerClock()) {
     this.#address = address;
-    this.#clock = clock;
+    this.clock = clock;
   }
 
-  /** Aborts with the fault that ended the connection. */
+  /** Aborts with the fault that ended the connection, which holds nothing of the client's own error. */
   get ended(): AbortSignal {
     return this.#life.signal;
   }
 
-  end(fault?: unknown): void {
+  end(fault?: Error): void {
     this.#life.abort(fault);
   }
 
-  async subscribe(hear: (message: string) => void): Promise<void> {
-    await this.#ask((driver) => {
-      const subscription = driver.subscribe(this.#channel, hear, (fault) => {
-        this.end(fault);
-      });
-      onAbort(this.ended, () => {
-        subscription.close();
-      });
-      return subscription.ready;
-    }, SUBSCRIBE_TIMEOUT);
-  }
-
-  /** The heartbeat. */
-  async version(): Promise<Version> {
-    const [text] = await this.#read([this.#key('version')]);
-    return parseVersion(text);
-  }
-
-  /** Every record by name, each at least as new as the version. */
-  async readAll(): Promise<{ version: Version; records: Map<string, string> }> {
-    const keys = [this.#key('version'), this.#key('index')];
-    const listing = await this.#ask((driver) => driver.evaluate(LIST, keys, []));
-    const [now, version, members] = listing as [unknown, unknown, unknown[]];
-    this.#clock.set(Number(now));
-
-    const records = new Map<string, string>();
-    for (let start = 0; start < members.length; start += READ_BATCH) {
-      const names = members.slice(start, start + READ_BATCH).map(String);
-      const texts = await this.#read(names.map((name) => this.#key(`circuit:${name}`)));
-      for (const [index, text] of texts.entries())
-        if (text !== undefined) records.set(names[index], text);
+  /** Gives a client that is still connecting as long as Redis has to answer, and reads the time. */
+  async open(): Promise<void> {
+    for (let waited = 0; waited < ANSWER_TIMEOUT && !this.ended.aborted; waited += POLL) {
+      if (this.#address.driver.isReady()) break;
+      await delay(POLL, this.ended);
     }
-    return { version: parseVersion(String(version)), records };
+    await this.read([]);
   }
 
-  async operate(name: string, operation: Operation): Promise<Answer> {
-    if (this.#inFlight < MAX_IN_FLIGHT) this.#inFlight++;
-    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
-    try {
+  async subscribe(hear: (message: string) => void): Promise<void> {
+    const listener = { hear, lost: this.#fail };
+    await this.#ask((it) => it.subscribe(this.#channel, listener, this.ended), SUBSCRIBE_TIMEOUT);
+  }
+
+  /** The version, and the records of these circuits. */
+  read(names: string[]): Promise<[Version, string[]]> {
+    const keys = names.map((name) => `circuit:${name}`);
+    return this.#read(keys, ['read', ...names]);
+  }
+
+  /** The version, and every record by name, each at least as new. */
+  async readAll(): Promise<[Version, Map<string, string>]> {
+    const [version, all] = await this.#read([], ['list']);
+    const records = new Map<string, string>();
+    for (let start = 0; start < all.length; start += READ_BATCH) {
+      const names = all.slice(start, start + READ_BATCH);
+      const [, texts] = await this.read(names);
+      for (const [index, text] of texts.entries()) if (text) records.set(names[index], text);
+    }
+    return [version, records];
+  }
+
+  /** If Redis still holds the text that is `unreadable`, it counts as no record. */
+  operate(name: string, operation: Operation, unreadable = ''): Promise<Answer> {
+    const send = async (): Promise<Answer> => {
+      let answer = await this.#send(name, operation, unreadable);
       // An answer that is in time and yet says `late` has corrected our idea of Redis's clock.
-      let answer = await this.#send(name, operation);
-      if (answer.late) answer = await this.#send(name, operation);
+      if (answer.late) answer = await this.#send(name, operation, unreadable);
       if (answer.late) this.end(new TimeoutError('Redis is too slow to run a command in time'));
       this.ended.throwIfAborted();
-      return { ...answer, reports: Object.values(answer.reports ?? {}).filter(isReport) };
-    } finally {
-      const next = this.#waiting.shift();
-      if (next) next();
-      else this.#inFlight--;
-    }
+      const reports = Object.entries(answer.reports ?? {}) as Answer['reports'];
+      return { ...answer, reports: reports.filter(([, report]) => isReport(report)) };
+    };
+    const isFull = this.#sending.length >= this.#address.driver.maxInFlight;
+    const sending = Promise.resolve(isFull && this.#sending.shift()).then(send);
+    this.#sending.push(sending);
+    return sending;
+  }
+
+  /** Resolves when all operations so far have been answered, or have failed. */
+  async drained(): Promise<void> {
+    await Promise.allSettled(this.#sending);
   }
 
   get #channel(): string {
     return `${this.#address.prefix}:changes`;
   }
 
-  /** One hash tag, so that on a cluster a record and its index entry change in one step. */
-  #key(suffix: string): string {
-    return `${this.#address.prefix}:{fleet}:${suffix}`;
+  async #read(keys: string[], args: string[]): Promise<[Version, string[]]> {
+    const [now, version, ...rest] = ((await this.#run(keys, args)) as unknown[]).map(String);
+    this.clock.set(Number(now));
+    return [parseVersion(version), rest];
   }
 
-  async #send(name: string, operation: Operation): Promise<RawAnswer> {
-    const keys = ['version', 'index', `circuit:${name}`, `reports:${name}`].map((it) =>
-      this.#key(it),
-    );
-    const deadline = String(this.#clock.now() + ANSWER_TIMEOUT);
-    const { member } = this.#address;
-    const args = [
-      this.#channel,
-      name,
-      member,
-      deadline,
-      JSON.stringify(operation),
-      crypto.randomUUID(),
-    ];
-    const text = await this.#ask((driver) => driver.evaluate(OPERATE, keys, args));
+  async #send(name: string, operation: Operation, unreadable: string): Promise<RawAnswer> {
+    const deadline = String(this.clock.now() + ANSWER_TIMEOUT);
+    const args = [this.#channel, name, this.#address.member, deadline, crypto.randomUUID()];
+    const keys = [`circuit:${name}`, `reports:${name}`];
+    const text = await this.#run(keys, ['operate', ...args, unreadable, JSON.stringify(operation)]);
     const answer = JSON.parse(String(text)) as RawAnswer;
-    this.#clock.set(answer.now);
+    this.clock.set(answer.now);
     return answer;
   }
 
-  async #read(keys: string[]): Promise<(string | undefined)[]> {
-    const values = await this.#ask((driver) => driver.getMany(keys));
-    return values.map((value) => (value as string | null)?.toString());
+  /** The keys share one hash tag, so that on a cluster a record and its index entry change in one step. */
+  #run(suffixes: string[], args: string[]): Promise<unknown> {
+    const keys = ['version', 'index', ...suffixes].map(
+      (it) => `${this.#address.prefix}:{fleet}:${it}`,
+    );
+    return this.#ask((driver) => driver.run(keys, args));
   }
 
   /** Both clients would wait for good on a frozen server. */
   async #ask<T>(send: (driver: RedisDriver) => Promise<T>, timeout = ANSWER_TIMEOUT): Promise<T> {
     const { driver } = this.#address;
-    if (!driver.isReady) this.end(new Error('The Redis client is not connected'));
+    if (!driver.isReady()) this.end(new Error('The Redis client is not connected'));
     this.ended.throwIfAborted();
     let timer = setTimeout(() => {
       timer = setTimeout(() => {
@@ -155,19 +149,28 @@ export class Connection {
       }, GRACE);
     }, timeout);
     let unfollow: (() => void) | undefined;
-    try {
-      return await new Promise<T>((resolve, reject) => {
-        unfollow = onAbort(this.ended, () => {
-          reject(this.ended.reason);
-        });
-        send(driver).then(resolve, reject);
+    return new Promise<T>((resolve, reject) => {
+      unfollow = onAbort(this.ended, () => {
+        reject(this.ended.reason);
       });
-    } catch (fault) {
-      this.end(fault);
-      throw fault;
-    } finally {
+      send(driver).then(resolve, this.#fail);
+    }).finally(() => {
       clearTimeout(timer);
       unfollow?.();
-    }
+    });
   }
+
+  readonly #fail = (error: unknown): void => {
+    this.end(new Error(describeFault(error)));
+  };
+}
+
+/** Only the code of a client's error: its fields, and even Redis's own message, may quote the password. */
+export function describeFault(error: unknown): string {
+  const { code, message } = Object(error) as { code?: unknown; message?: unknown };
+  if (/^NOPERM|^ERR The user executing the script|^ERR ACL/.test(String(message))) {
+    return "Redis's ACL denies this user a command, key or channel of the fleet (NOPERM)";
+  }
+  const word = /^[A-Z]{3,20}\b/.exec(String(code ?? message));
+  return word ? `A request to Redis failed (${word[0]})` : 'The connection to Redis was lost';
 }

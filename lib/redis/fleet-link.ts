@@ -1,48 +1,45 @@
+import { TimeoutError } from '../errors/timeout-error';
 import { monotonicClock } from '../support/clock';
 import { delay } from '../support/delay';
-import { ANSWER_TIMEOUT, Connection, type FleetAddress } from './connection';
-import type { FleetRecord, Report } from './fleet-record';
+import { Connection, type Answer, type FleetAddress } from './connection';
+import { parseRecord, type FleetRecord } from './fleet-record';
 import { Mirror } from './mirror';
-import type { Operation } from './scripts';
+import type { Operation } from './script';
 import { ServerClock } from './server-clock';
 
-/** How often a client that is not connected is looked at. That sends nothing. */
-const POLL = 20;
-const RETRY = 500;
+/** The wait before connecting again. It doubles while Redis answers with errors, as for missing rights. */
+const MIN_RETRY = 500;
+const MAX_RETRY = 30_000;
 /** Bounds the memory of what has been reported as unreadable. */
 const MAX_SKIPPED = 100;
 
 /** Who is told what happens on a link. */
 export interface LinkListener {
-  recordChanged(record: FleetRecord): void;
+  readonly recordChanged: (record: FleetRecord) => void;
   /** Every record has been read. `afterGap` if Redis may have missed or lost what was sent before. */
-  joined(afterGap: boolean): Promise<void>;
-  report(error: Error, name?: string): void;
+  readonly joined: (afterGap: boolean) => Promise<void>;
+  readonly report: (error: Error, name?: string) => void;
 }
 
 /** What Redis holds for a circuit after an operation. */
-export interface Result {
-  record: FleetRecord | undefined;
-  reports: Report[];
-}
+export type Result = Pick<Answer, 'reports'> & { record: FleetRecord | undefined };
 
 /** A process's link to its fleet, across any number of connections. Between them it knows nothing. */
 export class FleetLink {
   readonly clock = new ServerClock();
-  readonly member: string;
-  readonly #address: FleetAddress;
+  readonly address: FleetAddress;
   readonly #listener: LinkListener;
   readonly #stopped = new AbortController();
-  readonly #sending = new Set<Promise<unknown>>();
   readonly #skipped = new Set<string>();
   readonly #startedAt = monotonicClock.now();
   #connection: Connection | undefined;
+  /** Set once it has read every record. */
   #mirror: Mirror | undefined;
   #isInTrouble = false;
+  #retry = MIN_RETRY;
 
   constructor(address: FleetAddress, listener: LinkListener) {
-    this.member = address.member;
-    this.#address = address;
+    this.address = address;
     this.#listener = listener;
   }
 
@@ -52,62 +49,50 @@ export class FleetLink {
   }
 
   record(name: string): FleetRecord | undefined {
-    return this.#connection?.ended.aborted ? undefined : this.#mirror?.get(name);
+    return this.#mirror?.get(name);
   }
 
   /** Connects, and again after each fault, until `stop`. */
   async run(): Promise<void> {
     const { signal } = this.#stopped;
-    while (await this.#clientReady()) {
-      const connection = (this.#connection = new Connection(this.#address, this.clock));
-      await this.#mirrorOver(connection).catch((fault: unknown) => {
-        connection.end(fault);
-        if (!signal.aborted) this.#trouble('Lost touch with Redis', connection.ended.reason);
-      });
+    do {
+      this.#connection = new Connection(this.address, this.clock);
+      const fault = await this.#mirrorOver(this.#connection).catch((it: unknown) => it as Error);
+      this.#connection.end(fault);
       this.#mirror = undefined;
-      if (this.#address.driver.isReady) await delay(RETRY, signal);
-    }
+      if (!signal.aborted) this.#trouble(fault.message);
+      const isRefused = !(fault instanceof TimeoutError) && this.address.driver.isReady();
+      await delay(isRefused ? this.#retry : MIN_RETRY / 2, signal);
+      this.#retry = isRefused ? Math.min(2 * this.#retry, MAX_RETRY) : MIN_RETRY;
+    } while (!signal.aborted);
   }
 
   /** Resolves to `undefined` if the operation may not have run. It is then never sent again. */
-  send(name: string, operation: Operation): Promise<Result | undefined> {
+  async send(name: string, operation: Operation, unreadable?: string): Promise<Result | undefined> {
     const mirror = this.#mirror;
-    if (!mirror || !this.#connection) return Promise.resolve(undefined);
-    const sending = this.#operate(this.#connection, mirror, name, operation).catch(() => undefined);
-    this.#sending.add(sending);
-    return sending.finally(() => this.#sending.delete(sending));
+    const answer =
+      mirror &&
+      (await this.#connection?.operate(name, operation, unreadable).catch(() => undefined));
+    if (!answer) return undefined;
+    const problem = answer.discarded && parseRecord(answer.discarded);
+    if (problem instanceof Error) this.#skip(problem, name);
+    const record = mirror.read(name, answer.record);
+    if (record || !answer.record || unreadable) return { record, reports: answer.reports };
+    // Redis does not check a record's shape, and has just gone by one that is wrong.
+    return this.send(name, operation, answer.record);
   }
 
   /** Lets what is being sent arrive, then disconnects. */
   async stop(): Promise<void> {
-    await Promise.all(this.#sending);
+    await this.#connection?.drained();
     this.#stopped.abort();
     this.#connection?.end();
   }
 
-  async #operate(
-    connection: Connection,
-    mirror: Mirror,
-    name: string,
-    operation: Operation,
-  ): Promise<Result> {
-    const { record: text, discarded, reports } = await connection.operate(name, operation);
-    if (discarded) this.#skip(new Error('Skipped a malformed fleet record'), name);
-    const record = mirror.read(name, text);
-    if (record || text === undefined || operation.unreadable !== undefined)
-      return { record, reports };
-    // Redis does not check a record's shape, and has just gone by one that is wrong.
-    return this.#operate(connection, mirror, name, { ...operation, unreadable: text });
-  }
-
   #mirrorOver(connection: Connection): Promise<never> {
-    const mirror: Mirror = new Mirror(connection, this.clock, {
-      recordChanged: (record) => {
-        this.#listener.recordChanged(record);
-      },
-      skipped: (error, name) => {
-        this.#skip(error, name);
-      },
+    const mirror: Mirror = new Mirror(connection, {
+      recordChanged: this.#listener.recordChanged,
+      skipped: this.#skip,
       refreshed: async (lost) => {
         if (lost) this.#trouble('Redis has lost records of the fleet');
         const afterGap = lost || this.#mirror !== mirror;
@@ -115,36 +100,26 @@ export class FleetLink {
         await this.#listener.joined(afterGap);
         connection.ended.throwIfAborted();
         this.#isInTrouble = false;
+        this.#retry = MIN_RETRY;
       },
     });
     return mirror.run();
   }
 
-  /** `false` once stopped. A client that is still connecting is no trouble, for as long as Redis has to answer. */
-  async #clientReady(): Promise<boolean> {
-    const { signal } = this.#stopped;
-    for (let waited = 0; !this.#address.driver.isReady && !signal.aborted; waited += POLL) {
-      if (waited >= ANSWER_TIMEOUT) this.#trouble('The Redis client is not connected');
-      await delay(POLL, signal);
-    }
-    return !signal.aborted;
-  }
-
-  #trouble(what: string, cause?: unknown): void {
+  #trouble(what: string): void {
     if (this.#isInTrouble) return;
     this.#isInTrouble = true;
-    const message = `${what}; circuits decide locally until the fleet is back in step`;
-    this.#listener.report(new Error(message, cause === undefined ? undefined : { cause }));
+    this.#listener.report(
+      new Error(`${what}; circuits decide locally until the fleet is back in step`),
+    );
   }
 
   /** An unreadable record is met at every operation on it, and reported once. */
-  #skip(error: Error, name: string | undefined): void {
-    if (name !== undefined) {
-      const key = `${error.message}:${name}`;
-      if (this.#skipped.has(key)) return;
-      if (this.#skipped.size >= MAX_SKIPPED) this.#skipped.clear();
-      this.#skipped.add(key);
-    }
+  readonly #skip = (error: Error, name?: string): void => {
+    const key = `${error.message}:${name ?? ''}`;
+    if (this.#skipped.has(key)) return;
+    if (this.#skipped.size >= MAX_SKIPPED) this.#skipped.clear();
+    if (name !== undefined) this.#skipped.add(key);
     this.#listener.report(error, name);
-  }
+  };
 }

@@ -1,13 +1,18 @@
 import { isObject } from '../errors/find-cause';
-import { BOOLEAN, COUNT, NAME, oneOf, optional, show, type Rule } from '../support/rules';
+import type { PooledRun } from '../policy/pooling';
+import { BOOLEAN, CIRCUIT_NAME, COUNT, listOf, oneOf, optional, shape } from '../support/rules';
+import { problemsWith, type Rule } from '../support/rules';
 
 /** The version of every value that the fleet stores or publishes. */
 export const FORMAT = 1;
+/** The longest record or message, and the most records, that a process takes in. */
+export const MAX_TEXT = 16_384;
+export const MAX_RECORDS = 100_000;
 
 /** What the fleet knows of one circuit. Times are the Redis server's, in milliseconds since the epoch. */
 export interface FleetRecord {
   name: string;
-  /** Grows with every change. */
+  /** The time of the latest change, which grows with each. */
   revision: number;
   /** Absent while the circuit is isolated. */
   expiresAt?: number;
@@ -23,26 +28,30 @@ export interface Command {
   at: number;
 }
 
-/** A run of fleet-wide breaks. `since` and `failedProbes` together identify the current break. */
+/** A spell in which the dependency fails for several processes. Version 1.0.0 writes no optional field. */
 export interface Outage {
   since: number;
   failedProbes: number;
+  /** When the break of the latest process to fail is over. */
   breakEndsAt: number;
-  /** If nobody has probed by then, each process probes for itself. */
+  /** If nobody has probed by then, the outage is forgotten. */
   lapsesAt: number;
-  lease?: { owner: string; endsAt: number };
+  /** When the latest probe went out that has failed, or is still unanswered. */
+  probedAt?: number;
+  /** Processes in the order of their turns to probe. The last one sent that probe. */
+  queue?: string[];
+  reason?: string;
+  lastHandled?: string;
 }
 
-/** How the latest outage ended: a probe passed, or a process that had never failed went on succeeding. */
+/** How the latest outage ended: a probe passed, or a process that had not failed went on succeeding. */
 export interface Ending {
   at: number;
   by: 'probe' | 'success';
 }
 
-/** One process's failures in a row, among the calls in its window. */
-export interface Report {
-  streak: number;
-  calls: number;
+/** One process's failures in a row, and whether it has opened by itself. */
+export interface Report extends PooledRun {
   tripped: boolean;
 }
 
@@ -59,30 +68,22 @@ export interface Message {
   record: FleetRecord;
 }
 
-/** Fields that it does not name are allowed, so that a later release may add some. */
-function shape(fields: Record<string, Rule>): Rule {
-  const rules = Object.entries(fields);
-  return [(value) => isObject(value) && rules.every(([key, [accepts]]) => accepts(value[key])), ''];
-}
-
+const TEXT = CIRCUIT_NAME;
 const RECORD = shape({
   v: oneOf(FORMAT),
-  name: NAME,
+  name: CIRCUIT_NAME,
   revision: COUNT,
   expiresAt: optional(COUNT),
-  command: optional(shape({ id: NAME, state: oneOf('isolated', 'closed'), at: COUNT })),
+  command: optional(shape({ id: TEXT, state: oneOf('isolated', 'closed'), at: COUNT })),
   outage: optional(
     shape({
-      since: COUNT,
-      failedProbes: COUNT,
-      breakEndsAt: COUNT,
-      lapsesAt: COUNT,
-      lease: optional(shape({ owner: NAME, endsAt: COUNT })),
+      ...{ since: COUNT, failedProbes: COUNT, breakEndsAt: COUNT, lapsesAt: COUNT },
+      ...{ probedAt: optional(COUNT), queue: optional(listOf(TEXT)), lastHandled: optional(TEXT) },
     }),
   ),
   ending: optional(shape({ at: COUNT, by: oneOf('probe', 'success') })),
 });
-const VERSION = shape({ history: NAME, changes: COUNT });
+const VERSION = shape({ history: TEXT, changes: COUNT });
 const MESSAGE = shape({ now: COUNT, version: VERSION, record: RECORD });
 const REPORT = shape({ streak: COUNT, calls: COUNT, tripped: BOOLEAN });
 
@@ -93,16 +94,21 @@ export const parseRecord = (text: string): FleetRecord | Error =>
   parse(text, RECORD, 'record') as FleetRecord | Error;
 export const parseMessage = (text: string): Message | Error =>
   parse(text, MESSAGE, 'message') as Message | Error;
-export const isReport = (value: unknown): value is Report => REPORT[0](value);
+export const isReport = (value: unknown): value is Report => fits(value, REPORT);
 
 /** The next change overwrites a version that cannot be read. */
-export function parseVersion(text: string | undefined): Version {
-  const version = text === undefined ? NO_VERSION : parse(text, VERSION, 'version');
+export function parseVersion(text: string): Version {
+  const version = text ? parse(text, VERSION, 'version') : NO_VERSION;
   return version instanceof Error ? NO_VERSION : (version as Version);
 }
 
+function fits(value: unknown, rule: Rule): boolean {
+  return problemsWith('', value, rule).length === 0;
+}
+
 /** The error never quotes the text: nobody knows what wrote it. */
-function parse(text: string, [accepts]: Rule, kind: string): unknown {
+function parse(text: string, rule: Rule, kind: string): unknown {
+  if (text.length > MAX_TEXT) return new Error(`Skipped a fleet ${kind} of over ${MAX_TEXT} bytes`);
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -110,8 +116,8 @@ function parse(text: string, [accepts]: Rule, kind: string): unknown {
     // Reported below.
   }
   const format = isObject(value) ? value.v : undefined;
-  if (format === FORMAT && accepts(value)) return value;
+  if (format === FORMAT && fits(value, rule)) return value;
   return typeof format === 'number' && format !== FORMAT
-    ? new Error(`Skipped a fleet ${kind} of unknown format version ${show(format)}`)
+    ? new Error(`Skipped a fleet ${kind} of unknown format version ${format}`)
     : new Error(`Skipped a malformed fleet ${kind}`);
 }

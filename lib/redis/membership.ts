@@ -1,42 +1,39 @@
 import type { CircuitObserver } from '../circuit/circuit-host';
 import type { OriginCircuit } from '../circuit/origin-circuit';
+import { standsOut } from '../policy/pooling';
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { delay } from '../support/delay';
 import { ANSWER_TIMEOUT, type FleetAddress } from './connection';
-import { MIN_STREAK } from './evidence-reporter';
-import { FleetCircuit } from './fleet-circuit';
 import { FleetLink } from './fleet-link';
+import { SharedCircuit } from './shared-circuit';
 import { SharedCommands } from './shared-commands';
 
 /** A registry's time in a fleet, from `start()` to `stop()`. It passes news between the two. */
 export class Membership {
-  readonly #store: CircuitBreakerRegistry;
+  readonly #registry: CircuitBreakerRegistry;
   readonly #link: FleetLink;
   readonly #commands: SharedCommands;
   /** Only circuits to which something has happened are here. */
-  readonly #circuits = new Map<OriginCircuit, FleetCircuit>();
+  readonly #circuits = new Map<OriginCircuit, SharedCircuit>();
   readonly #hasJoined = new AbortController();
-  readonly #unobserve: () => void;
   readonly #running: Promise<void>;
-  #isMember = true;
+  #unobserve: (() => void) | undefined;
 
-  constructor(store: CircuitBreakerRegistry, address: FleetAddress) {
-    this.#store = store;
+  constructor(registry: CircuitBreakerRegistry, address: FleetAddress) {
+    this.#registry = registry;
     this.#link = new FleetLink(address, {
       recordChanged: ({ name, command }) => {
         this.#commands.heard(name, command);
-        this.#sync(store.get(name));
+        this.#sync({ name });
       },
       joined: (afterGap) => this.#catchUp(afterGap),
-      report: (error, name = address.prefix) => {
-        store.events.report({ name }, error);
+      report: (error, name) => {
+        registry.events.report({ name: name || address.prefix }, error);
       },
     });
-    this.#commands = new SharedCommands(this.#link, (name) => {
-      this.#sync(store.get(name));
-    });
-    for (const machine of store) if (machine.phase.state !== 'closed') this.#of(machine);
-    this.#unobserve = store.observe(this.#observer());
+    this.#commands = new SharedCommands(this.#link, this.#sync);
+    this.#unobserve = registry.observe(this.#observer());
+    for (const circuit of registry) if (circuit.state !== 'closed') this.#shared(circuit);
     this.#running = this.#link.run();
   }
 
@@ -49,70 +46,64 @@ export class Membership {
     // A script that starts, isolates and stops must get its command through.
     if (this.#commands.pending.size > 0) await this.joined(ANSWER_TIMEOUT);
     this.#hasJoined.abort();
-    this.#isMember = false;
-    this.#unobserve();
-    for (const machine of this.#circuits.keys()) this.#drop(machine);
+    this.#unobserve?.();
+    this.#unobserve = undefined;
+    for (const circuit of this.#circuits.keys()) this.#drop(circuit);
     await this.#link.stop();
     await this.#running;
     for (const [name, { state }] of this.#commands.pending) {
       const message = `The fleet stopped before Redis confirmed that the circuit is ${state}`;
-      this.#store.events.report({ name }, new Error(message));
+      this.#registry.events.report({ name }, new Error(message));
     }
   }
 
   #observer(): CircuitObserver {
     return {
-      adopted: (machine) => {
-        this.#sync(machine);
+      adopted: this.#sync,
+      removed: this.#drop,
+      replacing: this.#drop,
+      changed: (circuit, cause) => this.#shared(circuit)?.changed(cause),
+      probing: (circuit) => this.#circuits.get(circuit)?.probing(),
+      commanded: (circuit, state, cause) => {
+        if (cause === 'hand' || cause === 'control') this.#shared(circuit)?.share(state);
       },
-      removed: (machine) => {
-        this.#drop(machine);
+      judged: (circuit, permit, judgement) => {
+        const shared = standsOut(circuit.health)
+          ? this.#shared(circuit)
+          : this.#circuits.get(circuit);
+        shared?.judged(permit, judgement);
       },
-      replacing: (machine) => {
-        this.#drop(machine);
-      },
-      changed: (machine, cause) => this.#of(machine)?.changed(cause),
-      commanded: (machine, state, cause) => {
-        if (cause === 'hand' || cause === 'control') this.#of(machine)?.share(state);
-      },
-      judged: (machine, permit, judgement) => {
-        const verdict = judgement.ending === 'cancellation' ? 'ignore' : judgement.verdict;
-        const isNews = machine.health.evidence.streak >= MIN_STREAK;
-        (isNews ? this.#of(machine) : this.#circuits.get(machine))?.weighed(permit, verdict);
-      },
-      delayProbe: (machine) => this.#circuits.get(machine)?.delayProbe(),
     };
   }
 
   async #catchUp(afterGap: boolean): Promise<void> {
     // Calls may come before Redis answers again, so what has been read is applied first.
-    for (const machine of this.#store) this.#sync(machine);
+    for (const circuit of this.#registry) this.#sync(circuit);
     await this.#commands.catchUp();
     this.#hasJoined.abort();
-    if (afterGap)
-      await Promise.all(Array.from(this.#circuits.values(), (circuit) => circuit.rejoin()));
+    if (afterGap) await Promise.all(Array.from(this.#circuits.values(), (it) => it.rejoin()));
   }
 
-  #sync(machine: OriginCircuit | undefined): void {
-    if (machine && (this.#link.record(machine.name) ?? this.#commands.newest(machine.name))) {
-      this.#of(machine)?.sync();
-    }
-  }
+  readonly #sync = ({ name }: { name: string }): void => {
+    const circuit = this.#registry.get(name);
+    if (circuit && (this.#link.record(name) ?? this.#commands.newest(name)))
+      this.#shared(circuit)?.sync();
+  };
 
   /** A circuit that was deleted still works for whoever holds it, but no longer speaks for its name. */
-  #of(machine: OriginCircuit): FleetCircuit | undefined {
-    let circuit = this.#circuits.get(machine);
-    if (!circuit && this.#isMember && this.#store.get(machine.name) === machine) {
-      this.#circuits.set(
-        machine,
-        (circuit = new FleetCircuit(machine, this.#link, this.#commands)),
-      );
+  #shared(circuit: OriginCircuit): SharedCircuit | undefined {
+    if (
+      !this.#circuits.has(circuit) &&
+      this.#unobserve &&
+      this.#registry.get(circuit.name) === circuit
+    ) {
+      this.#circuits.set(circuit, new SharedCircuit(circuit, this.#link, this.#commands));
     }
-    return circuit;
+    return this.#circuits.get(circuit);
   }
 
-  #drop(machine: OriginCircuit): void {
-    this.#circuits.get(machine)?.leave();
-    this.#circuits.delete(machine);
-  }
+  readonly #drop = (circuit: OriginCircuit): void => {
+    this.#circuits.get(circuit)?.leave();
+    this.#circuits.delete(circuit);
+  };
 }

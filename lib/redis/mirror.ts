@@ -1,13 +1,8 @@
 import { delay } from '../support/delay';
-import type { Connection } from './connection';
-import {
-  NO_VERSION,
-  parseMessage,
-  parseRecord,
-  type FleetRecord,
-  type Message,
-} from './fleet-record';
-import type { ServerClock } from './server-clock';
+import { onAbort } from '../support/on-abort';
+import { READ_BATCH, type Connection } from './connection';
+import { MAX_RECORDS, NO_VERSION, parseMessage, parseRecord } from './fleet-record';
+import type { FleetRecord, Message } from './fleet-record';
 
 const HEARTBEAT = 1000;
 /** Messages travel on another connection, and may be this far behind a heartbeat's answer. */
@@ -15,139 +10,131 @@ const MESSAGE_LAG = 100;
 
 /** Who is told what a mirror learns. */
 export interface MirrorListener {
-  recordChanged(record: FleetRecord): void;
+  readonly recordChanged: (record: FleetRecord) => void;
   /** Every record has been read afresh. `lost` if Redis no longer has some that it should. */
-  refreshed(lost: boolean): Promise<void>;
-  skipped(error: Error, name?: string): void;
+  readonly refreshed: (lost: boolean) => Promise<void>;
+  readonly skipped: (error: Error, name?: string) => void;
 }
 
 /** A copy of the fleet's records, kept current over one connection, so that no call has to ask Redis. */
 export class Mirror {
   readonly #connection: Connection;
-  readonly #clock: ServerClock;
   readonly #listener: MirrorListener;
   readonly #records = new Map<string, FleetRecord>();
   #version = NO_VERSION;
   /** Messages that come during a refresh, and are placed in order after it. */
-  #early: Message[] = [];
-  #isRefreshing = true;
+  #early: Message[] | undefined = [];
+  /** The isolated circuits whose records the next heartbeats look for. */
+  #unchecked: string[] = [];
   #isInDoubt = false;
   /** Aborted to bring the next heartbeat forward. */
   #rest = new AbortController();
 
-  constructor(connection: Connection, clock: ServerClock, listener: MirrorListener) {
+  constructor(connection: Connection, listener: MirrorListener) {
     this.#connection = connection;
-    this.#clock = clock;
     this.#listener = listener;
   }
 
   get(name: string): FleetRecord | undefined {
-    return this.#records.get(name);
+    return this.#connection.ended.aborted ? undefined : this.#records.get(name);
   }
 
   /** Subscribes, reads everything and keeps up. Rejects when the connection ends. */
   async run(): Promise<never> {
-    const connection = this.#connection;
-    connection.ended.addEventListener('abort', () => {
-      this.#rest.abort();
-    });
+    onAbort(this.#connection.ended, this.#doubt);
     // On a frozen server this fails, where each new subscriber would be left in its backlog.
-    await connection.version();
-    await connection.subscribe((text) => {
-      this.#hear(text);
+    await this.#connection.open();
+    await this.#connection.subscribe((text) => {
+      const message = parseMessage(text);
+      if (message instanceof Error) this.#listener.skipped(message);
+      else this.#place(message);
     });
     await this.#refresh();
     for (;;) {
       await delay(HEARTBEAT, this.#rest.signal);
       this.#rest = new AbortController();
-      if (await this.#isOutOfStep()) await this.#refresh();
-      this.#dropExpired();
+      if (this.#isInDoubt || (await this.#isOutOfStep())) await this.#refresh();
+      this.#dropExpired(this.#records);
     }
   }
 
-  /** Takes in a record's text from an answer, or its absence. */
-  read(name: string, text: string | undefined): FleetRecord | undefined {
-    if (text === undefined) {
-      if (this.#records.has(name)) this.#doubt();
+  /** Takes in a record's text from an answer: '' if there is none. */
+  read(name: string, text: string): FleetRecord | undefined {
+    if (!text && this.#records.has(name)) this.#doubt();
+    const record = text ? parseRecord(text) : undefined;
+    if (record instanceof Error) {
+      this.#records.delete(name);
+      this.#listener.skipped(record, name);
       return undefined;
     }
-    const record = this.#parse(name, text);
-    if (record) this.#accept(record);
+    if (record) this.#accept({ ...record, name });
     return record;
   }
 
-  #hear(text: string): void {
-    const message = parseMessage(text);
-    if (message instanceof Error) this.#listener.skipped(message);
-    else this.#place(message);
-  }
-
   #place(message: Message): void {
-    const { history, changes } = message.version;
-    const ahead = changes - this.#version.changes;
-    if (this.#isRefreshing) this.#early.push(message);
+    const ahead = message.version.changes - this.#version.changes;
+    if (this.#early) this.#early.push(message);
     // A flush, or a fleet in another database: channels are common to the whole server.
-    else if (history !== this.#version.history) this.#rest.abort();
+    else if (message.version.history !== this.#version.history) this.#rest.abort();
     else if (ahead > 1) this.#doubt();
     else if (ahead === 1) {
       this.#version = message.version;
-      this.#clock.set(message.now);
+      this.#connection.clock.set(message.now);
       this.#accept(message.record);
     }
   }
 
   /** Has everything read afresh, at once. */
-  #doubt(): void {
+  readonly #doubt = (): void => {
     this.#isInDoubt = true;
     this.#rest.abort();
-  }
+  };
 
   #accept(record: FleetRecord): void {
-    if (record.revision <= (this.#records.get(record.name)?.revision ?? -1)) return;
-    this.#records.set(record.name, record);
-    this.#listener.recordChanged(record);
+    const known = this.#records.get(record.name);
+    if (!known && this.#records.size >= MAX_RECORDS) {
+      this.#listener.skipped(new Error(`Skipped the fleet's records past ${MAX_RECORDS}`), '');
+    } else if (record.revision > (known?.revision ?? -1)) {
+      this.#records.set(record.name, record);
+      this.#listener.recordChanged(record);
+    }
   }
 
+  /** Eviction takes a record and leaves the version. Reading isolations notices that, and keeps them in use. */
   async #isOutOfStep(): Promise<boolean> {
-    if (this.#isInDoubt) return true;
     const before = this.#version;
-    const stored = await this.#connection.version();
+    if (this.#unchecked.length === 0) {
+      for (const { name, expiresAt } of this.#records.values())
+        if (!expiresAt) this.#unchecked.push(name);
+    }
+    const [stored, texts] = await this.#connection.read(this.#unchecked.splice(-READ_BATCH));
+    if (texts.includes('')) return true;
     if (stored.history !== before.history || stored.changes < before.changes) return true;
     if (stored.changes > this.#version.changes) await delay(MESSAGE_LAG, this.#connection.ended);
     return stored.changes > this.#version.changes;
   }
 
   async #refresh(): Promise<void> {
-    this.#isRefreshing = true;
+    const early = (this.#early ??= []);
     this.#isInDoubt = false;
+    this.#unchecked = [];
     const known = new Map(this.#records);
-    const { version, records } = await this.#connection.readAll();
-    this.#dropExpired(known);
-    const lost = [...known.keys()].some((name) => !records.has(name));
-
+    const [version, texts] = await this.#connection.readAll();
     // Answers that came in meanwhile may be newer than what was read. All else starts afresh.
     for (const [name, record] of known)
       if (this.#records.get(name) === record) this.#records.delete(name);
     this.#version = version;
-    for (const [name, text] of records) this.read(name, text);
-    this.#isRefreshing = false;
-    for (const message of this.#early.splice(0)) this.#place(message);
-    await this.#listener.refreshed(lost);
-  }
-
-  #parse(name: string, text: string): FleetRecord | undefined {
-    const record = parseRecord(text);
-    if (!(record instanceof Error)) return { ...record, name };
-    this.#records.delete(name);
-    this.#listener.skipped(record, name);
-    return undefined;
+    for (const [name, text] of texts) this.read(name, text);
+    this.#early = undefined;
+    for (const message of early) this.#place(message);
+    this.#dropExpired(known);
+    await this.#listener.refreshed([...known.keys()].some((name) => !texts.has(name)));
   }
 
   /** A little early, so that a record which Redis has just expired is not taken for a lost one. */
-  #dropExpired(records = this.#records): void {
-    const soon = this.#clock.now() + MESSAGE_LAG;
-    for (const [name, { expiresAt = Infinity }] of records) {
+  #dropExpired(records: Map<string, FleetRecord>): void {
+    const soon = this.#connection.clock.now() + MESSAGE_LAG;
+    for (const [name, { expiresAt = Infinity }] of records)
       if (expiresAt <= soon) records.delete(name);
-    }
   }
 }

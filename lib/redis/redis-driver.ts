@@ -1,25 +1,26 @@
-/** An ioredis or node-redis client, for one server or a cluster. */
+import { onAbort } from '../support/on-abort';
+import { SCRIPT } from './script';
+
+/** An ioredis or node-redis client: for one server, a cluster or Sentinel, or node-redis's pool. */
 export interface RedisClient {
-  duplicate(): unknown;
+  eval(...args: never[]): unknown;
 }
 
 /** The little that the fleet asks of either client. */
 export interface RedisDriver {
+  /** How many commands may be out at once. A pool would spread them over connections, out of order. */
+  readonly maxInFlight: number;
   /** Whether a command would go out now. Both clients would queue it otherwise, and send it stale. */
-  readonly isReady: boolean;
-  evaluate(script: string, keys: string[], args: string[]): Promise<unknown>;
-  getMany(keys: string[]): Promise<unknown[]>;
-  /** Listens on a connection of its own. */
-  subscribe(
-    channel: string,
-    hear: (message: string) => void,
-    lost: (error: unknown) => void,
-  ): Subscription;
+  isReady(): boolean;
+  /** Runs the fleet's script. */
+  run(keys: string[], args: string[]): Promise<unknown>;
+  /** Listens on a connection of its own, until `ended` aborts. */
+  subscribe(channel: string, listener: ChannelListener, ended: AbortSignal): Promise<unknown>;
 }
 
-export interface Subscription {
-  readonly ready: Promise<unknown>;
-  close(): void;
+interface ChannelListener {
+  readonly hear: (message: string) => void;
+  readonly lost: (error: unknown) => void;
 }
 
 interface Ioredis {
@@ -28,88 +29,109 @@ interface Ioredis {
   duplicate(...overrides: unknown[]): Ioredis;
   connect(): Promise<unknown>;
   disconnect(): void;
-  on(event: string, listener: (first: unknown, second: string) => void): unknown;
+  on(event: string, listener: (first: unknown, second: string) => void): Ioredis;
   subscribe(channel: string): Promise<unknown>;
   eval(script: string, keyCount: number, ...keysAndArgs: string[]): Promise<unknown>;
-  mget(keys: string[]): Promise<unknown[]>;
+  evalsha: Ioredis['eval'];
 }
 
 interface NodeRedis {
   readonly isOpen: boolean;
   readonly isReady?: boolean;
+  /** Only a cluster has `masters`, only a pool `execute`, and only a Sentinel client `getMasterNode`. */
   readonly masters?: unknown[];
-  duplicate(): NodeRedis;
+  readonly getMasterNode?: unknown;
+  execute?<T>(use: (member: NodeRedis) => T): Promise<T>;
+  duplicate(overrides: object): NodeRedis;
   connect(): Promise<unknown>;
   destroy(): void;
-  on(event: string, listener: (error: unknown) => void): unknown;
+  on(event: string, listener: (error: unknown) => void): NodeRedis;
   subscribe(channel: string, listener: (message: string) => void): Promise<unknown>;
+  unsubscribe: NodeRedis['subscribe'];
   eval(script: string, options: { keys: string[]; arguments: string[] }): Promise<unknown>;
-  mGet(keys: string[]): Promise<unknown[]>;
+  evalSha: NodeRedis['eval'];
 }
+
+const PIPELINE = 64;
+const ignore = (): void => undefined;
+let digest: Promise<string> | undefined;
 
 /** Given ioredis's arguments, node-redis runs a script with no keys and no error: they must be told apart. */
 export function driverFor(client: RedisClient): RedisDriver {
-  return 'mGet' in client ? nodeRedisDriver(client as NodeRedis) : ioredisDriver(client as Ioredis);
+  return 'mGet' in client ? nodeRedisDriver(client as never) : ioredisDriver(client as Ioredis);
 }
 
 function ioredisDriver(client: Ioredis): RedisDriver {
   return {
-    get isReady() {
-      // A `lazyConnect` client waits for its first command.
-      return client.status === 'ready' || client.status === 'wait';
+    maxInFlight: PIPELINE,
+    isReady() {
+      // A `lazyConnect` client connects at its first command, which fails if it has no offline queue.
+      if (client.status === 'wait') client.connect().catch(ignore);
+      return client.status === 'ready';
     },
-    evaluate: (script, keys, args) => client.eval(script, keys.length, ...keys, ...args),
-    getMany: (keys) => client.mget(keys),
-    subscribe(channel, hear, lost) {
+    run: (keys, args) =>
+      runCached((script, isSha) =>
+        client[isSha ? 'evalsha' : 'eval'](script, keys.length, ...keys, ...args),
+      ),
+    async subscribe(channel, { hear, lost }, ended) {
       const lazy = { lazyConnect: true };
       const subscriber = client.isCluster ? client.duplicate([], lazy) : client.duplicate(lazy);
-      subscriber.on('error', lost);
-      subscriber.on('close', () => {
-        lost(new Error('The connection was closed'));
-      });
+      subscriber.on('error', lost).on('close', lost);
       subscriber.on('message', (_, message) => {
         hear(message);
       });
-      return {
-        ready: subscriber.connect().then(() => subscriber.subscribe(channel)),
-        close() {
-          subscriber.disconnect();
-        },
-      };
+      onAbort(ended, subscriber.disconnect.bind(subscriber));
+      await subscriber.connect();
+      return subscriber.subscribe(channel);
     },
   };
 }
 
 function nodeRedisDriver(client: NodeRedis): RedisDriver {
   return {
-    get isReady() {
-      // A cluster of node-redis 5 has no `isReady`, and is open before it knows its nodes.
-      return client.isReady ?? Boolean(client.masters?.length);
-    },
-    evaluate: (script, keys, args) => client.eval(script, { keys, arguments: args }),
-    getMany: (keys) => client.mGet(keys),
-    subscribe(channel, hear, lost) {
-      const subscriber = client.duplicate();
-      // Destroyed while it dials, a client of node-redis 5 keeps the socket, and the process, alive.
-      let isDialing = !subscriber.masters;
-      let isWanted = true;
-      const destroyIfDue = (): void => {
-        if (!isWanted && !isDialing && subscriber.isOpen) subscriber.destroy();
-      };
-      for (const event of ['connect', 'error']) {
-        subscriber.on(event, () => {
-          isDialing = false;
-          destroyIfDue();
-        });
+    maxInFlight: client.execute ? 1 : PIPELINE,
+    // A pool has no `isReady`. Nor has a cluster of version 5, which is open before it knows its nodes.
+    isReady: () => client.isReady ?? (client.isOpen && client.masters?.length !== 0),
+    run: (keys, args) =>
+      runCached((script, isSha) =>
+        client[isSha ? 'evalSha' : 'eval'](script, { keys, arguments: args }),
+      ),
+    async subscribe(channel, { hear, lost }, ended) {
+      // A Sentinel client opens a connection for subscriptions by itself, and moves it at a failover.
+      if (client.getMasterNode) {
+        onAbort(ended, () => void client.unsubscribe(channel, hear).catch(ignore));
+        return client.subscribe(channel, hear);
       }
-      subscriber.on('error', lost);
-      return {
-        ready: subscriber.connect().then(() => subscriber.subscribe(channel, hear)),
-        close() {
-          isWanted = false;
-          destroyIfDue();
-        },
+      const copy = (it: NodeRedis): NodeRedis => it.duplicate({ clientSideCache: undefined });
+      const subscriber = client.execute ? await client.execute(copy) : copy(client);
+      ended.throwIfAborted();
+      // Destroyed while it dials, a client of version 5 keeps the socket, and the process, alive.
+      let isDialing = !subscriber.masters;
+      const destroyIfDue = (): void => {
+        if (ended.aborted && !isDialing && subscriber.isOpen) subscriber.destroy();
       };
+      const dialled = (): void => {
+        isDialing = false;
+        destroyIfDue();
+      };
+      subscriber.on('connect', dialled).on('error', dialled).on('error', lost);
+      onAbort(ended, destroyIfDue);
+      await subscriber.connect();
+      return subscriber.subscribe(channel, hear);
     },
   };
+}
+
+/** Sends the script's SHA-1, and its text only to a server that does not have it yet. */
+async function runCached(
+  send: (script: string, isSha: boolean) => Promise<unknown>,
+): Promise<unknown> {
+  digest ??= crypto.subtle
+    .digest('SHA-1', new TextEncoder().encode(SCRIPT))
+    .then((it) =>
+      Array.from(new Uint8Array(it), (byte) => byte.toString(16).padStart(2, '0')).join(''),
+    );
+  return send(await digest, true).catch((error: unknown) =>
+    String(error).includes('NOSCRIPT') ? send(SCRIPT, false) : Promise.reject(error),
+  );
 }

@@ -1,7 +1,10 @@
-import { having, NAME, problemsIn, problemsWith, rejectProblems, ANYTHING } from '../support/rules';
 import { REGISTRY, type CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
+import { ANYTHING, CIRCUIT_NAME, having } from '../support/rules';
+import { problemsIn, problemsWith, rejectProblems } from '../support/rules';
+import type { FleetAddress } from './connection';
 import { Membership } from './membership';
-import { driverFor, type RedisClient, type RedisDriver } from './redis-driver';
+import { listCircuits, type FleetEntry } from './operations';
+import { driverFor, type RedisClient } from './redis-driver';
 
 /** What `new RedisFleet()` takes. */
 export interface RedisFleetOptions {
@@ -11,7 +14,8 @@ export interface RedisFleetOptions {
   prefix?: string;
 }
 
-const CLIENT = having('duplicate', 'an ioredis or node-redis client');
+export const DEFAULT_PREFIX = 'ofetch-breaker';
+const CLIENT = having('eval', 'an ioredis or node-redis client');
 
 /** The longest that `start()` waits for the fleet's state. */
 const BOOT_WAIT = 250;
@@ -19,22 +23,20 @@ const BOOT_WAIT = 250;
 /** Shares a registry's circuits with other processes, through Redis. No call ever waits for Redis. */
 export class RedisFleet {
   readonly #registry: CircuitBreakerRegistry;
-  readonly #driver: RedisDriver;
-  readonly #prefix: string;
+  readonly #address: FleetAddress;
   #membership: Membership | undefined;
   #leaving: Promise<unknown> = Promise.resolve();
 
   /** @throws CircuitOptionsError with every problem of its arguments. */
   constructor(registry: CircuitBreakerRegistry, options: RedisFleetOptions) {
-    const { client, prefix = 'ofetch-breaker' } = { ...options };
+    const { client, prefix = DEFAULT_PREFIX } = { ...options };
     rejectProblems([
       ...problemsWith('registry', registry, REGISTRY),
       ...problemsWith('client', client, CLIENT),
-      ...problemsIn(options, { client: ANYTHING, prefix: NAME }),
+      ...problemsIn(options, { client: ANYTHING, prefix: CIRCUIT_NAME }),
     ]);
     this.#registry = registry;
-    this.#driver = driverFor(client);
-    this.#prefix = prefix;
+    this.#address = { driver: driverFor(client), prefix, member: crypto.randomUUID() };
   }
 
   /**
@@ -42,9 +44,18 @@ export class RedisFleet {
    * joining then goes on in the background. Never rejects; trouble goes to the registry's `error` event.
    */
   start(): Promise<void> {
-    const address = { driver: this.#driver, prefix: this.#prefix, member: crypto.randomUUID() };
-    this.#membership ??= new Membership(this.#registry, address);
+    this.#membership ??= new Membership(this.#registry, this.#address);
     return this.#membership.joined(BOOT_WAIT);
+  }
+
+  /**
+   * The circuits that are isolated or in a fleet-wide outage, by name, as Redis has them now. It needs
+   * no `start()`, and rejects if Redis does not answer within a second.
+   */
+  list(): Promise<FleetEntry[]> {
+    return listCircuits(this.#address, (error, name) => {
+      this.#registry.events.report({ name }, error);
+    });
   }
 
   /** Leaves the fleet, and closes the connection that it opened. Circuits keep their state and go on locally. */

@@ -1,7 +1,7 @@
 import { monotonicClock } from '../support/clock';
 import type { FleetLink } from './fleet-link';
 import type { Command } from './fleet-record';
-import { CLOSE_LIFE } from './scripts';
+import { CLOSE_LIFE } from './script';
 
 /** A command given here that Redis has not yet put in order. */
 interface Pending extends Omit<Command, 'at'> {
@@ -14,13 +14,13 @@ interface Pending extends Omit<Command, 'at'> {
 /** Puts every `isolate()` and `close()` of the fleet in one order, and remembers the newest for Redis. */
 export class SharedCommands {
   readonly #link: FleetLink;
-  readonly #settled: (name: string) => void;
+  readonly #settled: (circuit: { name: string }) => void;
   readonly #newest = new Map<string, Command>();
   readonly #pending = new Map<string, Pending>();
   #nextSweep = 0;
 
   /** `settled` is called when Redis has put a command given here in order. */
-  constructor(link: FleetLink, settled: (name: string) => void) {
+  constructor(link: FleetLink, settled: (circuit: { name: string }) => void) {
     this.#link = link;
     this.#settled = settled;
   }
@@ -28,11 +28,6 @@ export class SharedCommands {
   /** The commands given here that Redis has not confirmed, by circuit. */
   get pending(): ReadonlyMap<string, Pending> {
     return this.#pending;
-  }
-
-  /** Until then the command stands here, whatever is heard: Redis may yet put it last. */
-  isPending(name: string): boolean {
-    return this.#pending.has(name);
   }
 
   newest(name: string): Command | undefined {
@@ -71,7 +66,7 @@ export class SharedCommands {
     const result = await this.#link.send(name, { type: 'command', id, state, at, after });
     if (!result || this.#pending.get(name) !== pending) return;
     this.#pending.delete(name);
-    this.#settled(name);
+    this.#settled({ name });
   }
 
   #isCurrent({ state, at }: Command): boolean {

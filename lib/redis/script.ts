@@ -1,25 +1,18 @@
-import { FORMAT, type Command, type Ending, type Report } from './fleet-record';
+import { MAX_NAME } from '../support/rules';
+import { FORMAT, MAX_RECORDS, MAX_TEXT } from './fleet-record';
+import type { Command, Ending, Outage, Report } from './fleet-record';
 
-/** The break that an operation is about. If the fleet has moved on, the operation does nothing. */
-export interface Fence {
-  since: number;
-  failedProbes: number;
-}
+/** What a process tells the fleet of a failure. Its own break has `ms` to run. */
+export type Failure = Pick<Outage, 'queue' | 'reason' | 'lastHandled'> & { ms: number };
 
 /** What a process can ask of one circuit's record. Redis keeps order; it judges no evidence. */
-export type Operation = Change & {
-  /** A malformed record's text. If Redis still holds that, it counts as no record. */
-  unreadable?: string;
-};
-
-type Change =
+export type Operation =
   /** Replaces or withdraws the sender's report, and drops all from before it `joinedAt`. */
   | { type: 'report'; report?: Report; joinedAt?: number }
   /** Only if the record is still at `revision`. */
-  | { type: 'open'; revision: number; ms: number }
-  | ({ type: 'claim'; ms: number; probing: boolean } & Fence)
-  | ({ type: 'release' | 'lapse' } & Fence)
-  | ({ type: 'reopen'; ms: number } & Fence)
+  | ({ type: 'open'; revision: number } & Failure)
+  /** The probe that went out `at` has `failed`, or is still unanswered. */
+  | ({ type: 'probe'; since: number; at: number; failed: boolean } & Failure)
   | { type: 'finish'; since: number; by: Ending['by'] }
   /** With `after`, it is being given now. Without, it stands only if nothing newer than `at` does. */
   | ({ type: 'command'; after?: number } & Command);
@@ -28,54 +21,61 @@ type Change =
 const REPORT_LIFE = 10_000;
 /** More reporters than this add nothing to a decision, and would slow every report. */
 const MAX_REPORTS = 32;
-/** Without this, callers too quiet to use a lease before it ends would never probe. */
+/** How long after a break an outage is remembered if nobody probes. */
 const LAPSE = 15_000;
 /** How long a process may be cut off and still learn how an outage ended. */
-const ENDING_LIFE = 60_000;
+export const ENDING_LIFE = 60_000;
 /** How long a process may be cut off and still learn of a `close()`, and not bring an isolation back. */
 export const CLOSE_LIFE = 86_400_000;
 
-const NOW = `
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
-
-/** KEYS: version, index. Gives the time, the version and the names of the circuits that have a record. */
-export const LIST = `${NOW}
-return { now, redis.call('GET', KEYS[1]) or '', redis.call('ZRANGEBYSCORE', KEYS[2], now, '+inf') }`;
-
 /**
- * KEYS: version, index, record, reports. ARGV: channel, name, member, deadline, operation, and an id
- * for a new history. Gives JSON: `now`, then `late` or the `record` (as text) and any `reports`.
+ * All that the fleet asks of Redis. KEYS begin with the version and the index, and ARGV with a mode.
+ *
+ * - `list` gives the time, the version and the names in the index, isolated circuits first.
+ * - `read` takes records' keys and names, and gives the time, the version and each record or ''.
+ * - `operate` takes the keys of a record and its reports, and the ARGV below. It gives JSON.
  */
-export const OPERATE = `${NOW}
-local channel, name, member, op = ARGV[1], ARGV[2], ARGV[3], cjson.decode(ARGV[5])
-if now > tonumber(ARGV[4]) then return cjson.encode({ now = now, late = true }) end
-local reply = { now = now }
+export const SCRIPT = `
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
-local function load(key)
-  local text = redis.pcall('GET', key)
-  local ok, value = pcall(cjson.decode, text)
-  if ok and type(value) == 'table' and type(value.v) == 'number' then return value, text end
-  return nil, text
+-- '' if there is no such key. What is too long comes cut short, and what is no string as '?'.
+local function textOf(key)
+  local text = redis.pcall('GETRANGE', key, 0, ${MAX_TEXT})
+  return type(text) == 'string' and text or '?'
 end
 
+if ARGV[1] ~= 'operate' then
+  local reply = { now, textOf(KEYS[1]) }
+  if ARGV[1] == 'list' then
+    for _, name in ipairs(redis.call('ZREVRANGEBYSCORE', KEYS[2], '+inf', now, 'LIMIT', 0, ${MAX_RECORDS + 1})) do
+      reply[#reply + 1] = string.sub(name, 1, ${4 * MAX_NAME})
+    end
+  end
+  -- A record that the index has lost is lost too, for a process that starts.
+  for i = 3, #KEYS do reply[i] = redis.call('ZSCORE', KEYS[2], ARGV[i - 1]) and textOf(KEYS[i]) or '' end
+  return reply
+end
+
+local channel, name, member, deadline, newHistory, unreadable = ARGV[2], ARGV[3], ARGV[4], ARGV[5], ARGV[6], ARGV[7]
+if now > tonumber(deadline) then return cjson.encode({ now = now, late = true }) end
+local op, reply = cjson.decode(ARGV[8]), { now = now }
+
+local function load(key)
+  local text = textOf(key)
+  local ok, value = pcall(cjson.decode, text)
+  return ok and type(value) == 'table' and type(value.v) == 'number' and value or nil, text
+end
 local function keep(key, expiresAt)
   if expiresAt then redis.call('PEXPIREAT', key, expiresAt) else redis.call('PERSIST', key) end
 end
-
 -- The time of a change: after the one before, even within a millisecond or on a clock set back.
 local function stamp(record) return math.max(now, record.revision + 1) end
 local function isIsolated(record) return record.command and record.command.state == 'isolated' end
-local function isFenced(outage)
-  return outage and outage.since == op.since and outage.failedProbes == op.failedProbes
-end
-local function mayProbe(outage)
-  local lease = isFenced(outage) and outage.lease
-  return isFenced(outage) and (not lease or lease.owner == member or lease.endsAt <= now)
-end
-local function beginBreak(record, since, failedProbes)
-  local endsAt = now + op.ms
-  record.outage = { since = since, failedProbes = failedProbes, breakEndsAt = endsAt, lapsesAt = endsAt + ${LAPSE} }
+local function addFailure(outage, at)
+  if at > (outage.probedAt or 0) then outage.probedAt, outage.queue = at, op.queue end
+  outage.reason, outage.lastHandled = outage.reason or op.reason, op.lastHandled or outage.lastHandled
+  outage.breakEndsAt, outage.lapsesAt = now + op.ms, math.max(outage.lapsesAt, now + op.ms + ${LAPSE})
   return true
 end
 
@@ -90,40 +90,21 @@ function operations.report(record, outage)
       reports[id], count = report, count + 1
     end
   end
-  if op.report and count < ${MAX_REPORTS} then
-    op.report.at = now
-    reports[member] = op.report
-  end
-  if next(reports) then
-    redis.call('SET', KEYS[4], cjson.encode({ v = ${FORMAT}, by = reports }), 'PX', ${REPORT_LIFE})
-  else
-    redis.call('DEL', KEYS[4])
-  end
+  if op.report and count < ${MAX_REPORTS} then op.report.at, reports[member] = now, op.report end
+  if next(reports) then redis.call('SET', KEYS[4], cjson.encode({ v = ${FORMAT}, by = reports }), 'PX', ${REPORT_LIFE})
+  else redis.call('DEL', KEYS[4]) end
   reply.reports = reports
 end
 function operations.open(record, outage)
   if outage or isIsolated(record) or record.revision ~= op.revision then return end
-  record.ending = nil
-  return beginBreak(record, stamp(record), 0)
+  record.outage, record.ending = { since = stamp(record), failedProbes = 0, lapsesAt = 0 }, nil
+  return addFailure(record.outage, now)
 end
-function operations.claim(record, outage)
-  if not mayProbe(outage) then return end
-  outage.lease = { owner = member, endsAt = now + op.ms }
-  if op.probing then outage.lapsesAt = math.max(outage.lapsesAt, now + ${LAPSE}) end
-  return true
-end
-function operations.release(record, outage)
-  if not mayProbe(outage) or not outage.lease then return end
-  outage.lease = nil
-  return true
-end
-function operations.reopen(record, outage)
-  return mayProbe(outage) and beginBreak(record, outage.since, outage.failedProbes + 1)
-end
-function operations.lapse(record, outage)
-  if not mayProbe(outage) then return end
-  record.outage = nil
-  return true
+function operations.probe(record, outage)
+  if not outage or outage.since ~= op.since then return end
+  -- A new break ends the lease that a process of version 1.0.0 may hold.
+  if op.failed then outage.failedProbes, outage.lease = outage.failedProbes + 1, nil end
+  return addFailure(outage, math.min(op.at, now))
 end
 function operations.finish(record, outage)
   if not outage or outage.since ~= op.since then return end
@@ -132,7 +113,7 @@ function operations.finish(record, outage)
 end
 function operations.command(record, outage)
   local latest = record.command and record.command.at or 0
-  if record.command and record.command.id == op.id then return end
+  if record.command and record.command.id == op.id then return not redis.call('ZSCORE', KEYS[2], name) end
   local at = op.after and math.max(stamp(record), latest + 1, op.after + 1) or op.at
   if at <= latest then return end
   record.command, record.ending = { id = op.id, state = op.state, at = at }, nil
@@ -145,7 +126,6 @@ local function apply(record)
   if not operations[op.type](record, record.outage) then return nil end
   record.name, record.revision = name, math.max(stamp(record), record.command and record.command.at or 0)
   record.expiresAt = not isIsolated(record) and math.max(
-    now + 1000,
     record.command and record.command.at + ${CLOSE_LIFE} or 0,
     record.outage and record.outage.lapsesAt or 0,
     record.ending and record.ending.at + ${ENDING_LIFE} or 0) or nil
@@ -154,14 +134,11 @@ end
 
 -- A record of another format is left alone. One that cannot be read gives way to the next change.
 local record, text = load(KEYS[3])
-if text then reply.record = type(text) == 'string' and text or '' end
+reply.record = text
 if record and record.v ~= ${FORMAT} then return cjson.encode(reply) end
 local ok, changed = false, nil
-if record and text ~= op.unreadable then ok, changed = pcall(apply, record) end
-if not ok then
-  reply.discarded, reply.record = reply.record and true, nil
-  changed = apply({ v = ${FORMAT}, revision = 0 })
-end
+if record and text ~= unreadable then ok, changed = pcall(apply, record) end
+if not ok then reply.record, reply.discarded, changed = '', text, apply({ v = ${FORMAT}, revision = 0 }) end
 if not changed then return cjson.encode(reply) end
 
 reply.record = cjson.encode(changed)
@@ -172,9 +149,7 @@ redis.call('DEL', KEYS[4])
 local version = load(KEYS[1])
 local isSound = version and version.v == ${FORMAT} and type(version.history) == 'string' and version.history ~= ''
   and type(version.changes) == 'number' and string.match(version.changes, '^%d+$')
-if not isSound then
-  version = { v = ${FORMAT}, history = ARGV[6], changes = 0 }
-end
+if not isSound then version = { v = ${FORMAT}, history = newHistory, changes = 0 } end
 version.changes = version.changes + 1
 redis.call('SET', KEYS[1], cjson.encode(version))
 

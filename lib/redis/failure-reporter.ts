@@ -1,0 +1,91 @@
+import type { OriginCircuit } from '../circuit/origin-circuit';
+import { runOf, showOutage } from '../policy/pooling';
+import { monotonicClock } from '../support/clock';
+import type { FleetLink } from './fleet-link';
+import type { Outage } from './fleet-record';
+import type { Failure } from './script';
+
+const REPORT_INTERVAL = 100;
+/** How many processes take turns to probe. Any other probes when it finds a turn unused. */
+const MAX_QUEUE = 16;
+/** Probes that go out within this time of each other say the same, and only the first is announced. */
+const SAME_TURN = 250;
+
+/** Tells the fleet of one circuit's failures, and opens the fleet when those of several processes suffice. */
+export class FailureReporter {
+  readonly #circuit: OriginCircuit;
+  readonly #link: FleetLink;
+  /** Whether Redis may hold a report of ours. */
+  #stands = false;
+  #sentAt = -Infinity;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(circuit: OriginCircuit, link: FleetLink) {
+    this.#circuit = circuit;
+    this.#link = link;
+  }
+
+  /** Reports the circuit's run at once, or when the interval since the last report is over. */
+  async report(): Promise<void> {
+    const [circuit, link] = [this.#circuit, this.#link];
+    const { name, settings } = circuit;
+    // Judged now, since a run lasts until its latest failure and no longer.
+    const run = runOf(settings.policy, circuit.health, circuit.now());
+    const report = { ...run, tripped: circuit.state !== 'closed' };
+    if (!report.tripped && run.streak === 0) {
+      this.withdraw();
+      return;
+    }
+    const wait = report.tripped ? 0 : this.#sentAt + REPORT_INTERVAL - monotonicClock.now();
+    this.hush();
+    if (wait > 0) await new Promise((resolve) => (this.#timer = setTimeout(resolve, wait)));
+
+    this.#stands = true;
+    this.#sentAt = monotonicClock.now();
+    const result = await link.send(name, { type: 'report', report, joinedAt: link.joinedAt });
+    // The worst reporter is left out, so that one sick process cannot open another's circuit.
+    const [, ...others] = (result?.reports ?? [])
+      .map(([, it]) => it)
+      .sort((a, b) => Number(b.tripped) - Number(a.tripped) || b.streak - a.streak);
+    if (!result || !this.#isStanding()) return;
+    if (!others.some((it) => it.tripped) && !showOutage(settings.policy, others)) return;
+    const failure = this.#failure(result.reports.map(([member]) => member));
+    await link.send(name, { type: 'open', revision: result.record?.revision ?? 0, ...failure });
+  }
+
+  /** Says that the probe which went out `at` has `failed`, or is unanswered. The next turn is another's. */
+  announce({ since, probedAt = 0, queue = [] }: Outage, at: number, failed: boolean): void {
+    if (at !== probedAt && Math.abs(at - probedAt) < SAME_TURN) return;
+    const rotated = [...queue.slice(1), ...queue.slice(0, 1)];
+    const operation = { type: 'probe', since, at, failed, ...this.#failure(rotated) } as const;
+    void this.#link.send(this.#circuit.name, operation);
+  }
+
+  withdraw(): void {
+    this.hush();
+    if (this.#stands) void this.#link.send(this.#circuit.name, { type: 'report' });
+    this.#stands = false;
+  }
+
+  /** Drops a report that is waiting for its interval. */
+  hush(): void {
+    clearTimeout(this.#timer);
+  }
+
+  #isStanding(): boolean {
+    return this.#stands && this.#circuit.state !== 'isolated';
+  }
+
+  #failure(queue: string[]): Failure {
+    const { member } = this.#link.address;
+    const { phase, lastHandled } = this.#circuit;
+    const isClosed = phase.state === 'closed';
+    return {
+      ms: Math.ceil(isClosed ? this.#circuit.nextBreak().duration : this.#circuit.retryAfter()),
+      queue: [...queue.filter((it) => it !== member).slice(1 - MAX_QUEUE), member],
+      reason: isClosed || phase.reason === 'fleet' ? 'failures' : phase.reason,
+      // Redis's JSON has no room for half of a surrogate pair.
+      lastHandled: lastHandled ? lastHandled.replace(/\p{Cs}/gu, '\uFFFD') : undefined,
+    };
+  }
+}
