@@ -6,10 +6,14 @@ const ENTRIES = readdirSync('lib', { recursive: true })
   .filter((file) => file.endsWith('index.ts'))
   .map((file) => file.slice(0, -'.ts'.length));
 
+const COMMAND = /(^|[\\/])cli[\\/][^\\/]+$/;
+
+const inputOf = (names) => Object.fromEntries(names.map((name) => [name, `./lib/${name}.ts`]));
+
 const shared = {
-  input: Object.fromEntries(ENTRIES.map((name) => [name, `./lib/${name}.ts`])),
-  // Packages, by name. A `node:` import is left unresolved, and fails the build.
-  external: /^[@a-z][^:]*$/,
+  // Packages, by name. Outside the command, a `node:` import is left unresolved, and fails the build.
+  external: (id, importer) =>
+    /^[@a-z][^:]*$/.test(id) || (id.startsWith('node:') && COMMAND.test(importer)),
   onwarn(warning) {
     throw new Error(warning.message);
   },
@@ -18,6 +22,8 @@ const shared = {
 const code = (format, extension) => ({
   dir: 'dist',
   format,
+  // `exports.default`, as the declarations say, for the entries that Nuxt and Nitro load as modules.
+  exports: 'named',
   entryFileNames: `[name].${extension}`,
   // A file for each module, so that a bundler leaves out the decorator, and reflect-metadata with it.
   preserveModules: true,
@@ -30,13 +36,28 @@ const declarations = (extension) => ({
   chunkFileNames: `types/[name].d.${extension}`,
 });
 
+/** Nothing imports the command, so one format is enough. */
+const withoutCommand = {
+  name: 'without-command',
+  generateBundle(_, files) {
+    for (const name of Object.keys(files)) if (COMMAND.test(name)) delete files[name];
+  },
+};
+
 rmSync('dist', { recursive: true, force: true });
 
 export default [
   {
     ...shared,
-    plugins: [typescript({ noEmit: false, outDir: 'dist' })],
-    output: [code('es', 'mjs'), code('cjs', 'cjs')],
+    input: inputOf(ENTRIES),
+    // Node's types are for the command. `npm run typecheck` holds the rest of lib to none.
+    plugins: [typescript({ tsconfig: 'lib/cli/tsconfig.json', noEmit: false, outDir: 'dist' })],
+    output: [code('es', 'mjs'), { ...code('cjs', 'cjs'), plugins: [withoutCommand] }],
   },
-  { ...shared, plugins: [dts()], output: [declarations('mts'), declarations('cts')] },
+  {
+    ...shared,
+    input: inputOf(ENTRIES.filter((name) => !COMMAND.test(name))),
+    plugins: [dts()],
+    output: [declarations('mts'), declarations('cts')],
+  },
 ];
