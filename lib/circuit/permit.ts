@@ -1,10 +1,8 @@
-import type { CallPermit } from '../call/gate';
-import type { JudgedCall, Judgement } from '../classify/judgement';
+import type { Judgement } from '../classify/judgement';
 import type { CircuitContext, Outcome } from '../classify/outcome';
 import { timedOutConnecting } from '../classify/recognise';
 import type { Settings } from '../options/settings';
 import type { Health } from '../policy/health';
-import type { SentCall } from '../policy/sent-call';
 import type { Link } from '../support/linked-list';
 import { judgeAsTimeout } from './judge-as-timeout';
 import type { Phase } from './phase';
@@ -47,7 +45,7 @@ const SUCCESS: Judgement = {
 const RELEASE: Judgement = { ...SUCCESS, verdict: 'ignore', ending: 'never-asked' };
 
 /** Leave to make one call. Settle it with one of its three methods; only the first counts. */
-export class Permit implements CallPermit, JudgedCall, SentCall {
+export class Permit {
   /** @internal */
   declare readonly circuit: PermitIssuer;
   /** @internal */

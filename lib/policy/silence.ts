@@ -50,7 +50,13 @@ export class Silence {
    * because after a stall of this process the answers may be in and not yet read.
    */
   hasOutlasted(patience: number, now: number): boolean {
-    return this.waitOf(1, now) >= patience / 2 && now - (this.#noticedAt ??= now) >= patience / 2;
+    if (this.waitOf(1, now) < patience / 2) return false;
+    if (this.#noticedAt === undefined) {
+      this.#noticedAt = now;
+      // The second half must be silent by itself, or a batch of slow calls would outweigh later answers.
+      this.#unanswered = Math.min(this.#unanswered, HANG_CALLS);
+    }
+    return now - this.#noticedAt >= patience / 2;
   }
 
   #remove({ startedAt }: SentCall): void {

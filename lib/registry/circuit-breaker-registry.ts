@@ -1,5 +1,5 @@
 import { CircuitEvents, EVENT_NAMES, type CircuitEventMap } from '../circuit/circuit-events';
-import type { CircuitHost, CircuitObserver } from '../circuit/circuit-host';
+import type { CircuitObserver } from '../circuit/circuit-host';
 import { OriginCircuit } from '../circuit/origin-circuit';
 import { OverrideLayer, type CallerLayer } from '../options/caller-layer';
 import type { CircuitOptions, OverrideOptions } from '../options/circuit-options';
@@ -40,7 +40,7 @@ const OVERRIDE_RULES = {
 };
 
 /** Circuits by name, with the options and the listeners that they share. */
-export class CircuitBreakerRegistry implements CircuitHost {
+export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
   /** @internal */
   readonly events = new CircuitEvents();
   readonly #entries = new Map<string, Entry>();

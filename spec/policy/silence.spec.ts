@@ -107,6 +107,19 @@ describe("slowCallDuration: 'auto'", () => {
     expect(circuit.state).toBe(state);
   });
 
+  it.each([300, 1000, 3000])(
+    'sees no hang in a batch of slow calls, while a quick one is answered every %i ms',
+    async (gap) => {
+      const parts = await hanging();
+      for (let call = 0; call < 200; call++) hang(parts.circuit);
+      for (let at = 0; at < 30_000; at += gap) {
+        parts.clock.advance(gap);
+        await answerIn(parts, 40, 1);
+      }
+      expect(parts.transitions).toEqual([]);
+    },
+  );
+
   it('sees a hang of a circuit so busy that it times only some of its calls', async () => {
     const parts = await hanging();
     await answerIn(parts, 0.1, 20_000);
