@@ -30,9 +30,7 @@ const circuit = client.registry.circuit(origin);
 const allCalls = SCRIPT.reduce((total, { calls }) => total + calls, 0);
 const timeline = new Timeline(allCalls, CALLS_A_SECOND);
 
-let isProbe = false;
 let isOpen = false;
-client.registry.on('halfOpened', () => (isProbe = true));
 client.registry.on('opened', ({ reason }) => {
   if (!isOpen) timeline.note('open', `calls are refused (reason: ${reason})`);
   isOpen = true;
@@ -45,12 +43,13 @@ client.registry.on('closed', () => {
 /** Makes one call, and draws what has come of it when the next is due. */
 async function call() {
   let result = 'hung';
-  isProbe = false;
+  const wasClosed = circuit.state === 'closed';
   client.fetch(origin).then(
     () => (result = 'served'),
     (error) => (result = error instanceof BrokenCircuitError ? 'refused' : 'failed'),
   );
   await sleep(1000 / CALLS_A_SECOND);
+  const isProbe = !wasClosed && result !== 'refused';
   const state = isProbe ? 'half-open' : circuit.state;
   timeline.add({ server: health, result: isProbe ? 'probe' : result, state });
   return result;
