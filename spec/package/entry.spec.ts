@@ -27,4 +27,10 @@ describe('the package, installed with nothing beside it', () => {
     expect(imported).toContain('ResilientFetchClient');
     expect(await names(`require('${name}')`)).toEqual(imported);
   });
+
+  it('loads and opens a circuit with no FinalizationRegistry and no URL.canParse', async () => {
+    await consumer.copy(join(__dirname, 'fixtures'));
+    const ends = JSON.parse(await consumer.node('older-runtime.mjs'));
+    expect(ends).toEqual([...Array(5).fill('FetchError'), 'BrokenCircuitError']);
+  });
 });

@@ -24,20 +24,3 @@ describe.each([
     expect(results.filter((result) => 'problem' in result)).toEqual([]);
   });
 });
-
-it('does the main job with no FinalizationRegistry and no URL.canParse', async () => {
-  const consumer = await install();
-  await writeJob(consumer.dir);
-  // Node's own fetch needs FinalizationRegistry while it loads, so it is loaded first.
-  await consumer.write(
-    'older-runtime.cjs',
-    'new Response(); delete globalThis.FinalizationRegistry; delete URL.canParse;',
-  );
-  const preload = ['--require', './older-runtime.cjs'];
-  const apis = '[typeof FinalizationRegistry, typeof URL.canParse].join()';
-  expect(await consumer.node(...preload, '--print', apis)).toBe('undefined,undefined\n');
-
-  const results = await runJobProcess(consumer.dir, [process.execPath, ...preload, 'main.mjs']);
-  expect(results).toContainEqual({ name: 'stops sending after three 503s' });
-  expect(results.filter((result) => 'problem' in result)).toEqual([]);
-});
