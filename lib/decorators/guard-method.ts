@@ -30,9 +30,7 @@ export function guardMethod(
   const optionsFor = (gate: Gate, self: unknown, args: unknown[]): ExecuteOptions<unknown> => ({
     timeout,
     signal: gate instanceof SharedCall ? gate.outerSignal : undefined,
-    fallback:
-      fallback &&
-      ((error: unknown) => runningCall.run(undefined, () => fallback.call(self, error, ...args))),
+    fallback: fallback && fallbackFor(fallback, self, args),
     data: { args },
   });
 
@@ -79,7 +77,16 @@ const HIDDEN_GENERATOR =
 
 /** Runs a method's own code, which may ask for its signal or call other guarded methods. */
 function within<Result>(gate: Gate, context: CircuitContext, fn: () => Result): Result {
-  return runningCall.run(context, gate instanceof SharedCall ? () => gate.enclose(fn) : fn);
+  return gate instanceof SharedCall ? gate.enclose(context, fn) : runningCall.run(context, fn);
+}
+
+/** A refusal's fallback runs at once, and must not be given the signal of a method around the call. */
+function fallbackFor(
+  fallback: NonNullable<MethodOptions['fallback']>,
+  self: unknown,
+  args: unknown[],
+): (error: unknown) => unknown {
+  return (error) => runningCall.run(undefined, () => fallback.call(self, error, ...args));
 }
 
 /** A generator's code runs each time that it is resumed, and not when it is called. */

@@ -4,6 +4,7 @@ import type { Permit } from '../circuit/permit';
 import type { Judgement } from '../classify/judgement';
 import type { CircuitContext, Outcome } from '../classify/outcome';
 import type { CallerLayer } from '../options/caller-layer';
+import { runningCall } from './current-signal';
 import { SyncScope, type Scope } from './sync-scope';
 
 interface Runtime {
@@ -71,8 +72,8 @@ export class SharedCall implements Gate {
   }
 
   /** Runs the method's own code, so that the calls which it makes find this one. */
-  enclose<Result>(fn: () => Result): Result {
-    return scope().run(this, fn);
+  enclose<Result>(context: CircuitContext, fn: () => Result): Result {
+    return scope().run(this, () => runningCall.run(context, fn));
   }
 
   /** A call that has been counted, or was admitted before the circuit last changed, covers no others. */
