@@ -1,6 +1,7 @@
 import { createFetch, createFetchError, type FetchContext, type FetchOptions } from 'ofetch';
 import type { FetchResponse, ResolvedFetchOptions } from 'ofetch';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
+import { field } from '../errors/find-cause';
 import { Exchange } from './exchange';
 import type { HttpCall } from './http-call';
 import type { Transport } from './http-types';
@@ -142,7 +143,7 @@ export class Attempt {
 
   #received(exchange: Exchange, response: Response): Response {
     // The transport is another client's `native`, with `refusal: 'response'`.
-    const refusal = response.status === 503 && BrokenCircuitError.of(response);
+    const refusal = field(response, 'status') === 503 && BrokenCircuitError.of(response);
     if (refusal) return this.#failed(exchange, refusal);
     this.#call.limitIdleTime(response);
     return (this.#unread = this.context.response = response);

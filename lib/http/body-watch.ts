@@ -1,3 +1,4 @@
+import { isObject } from '../errors/find-cause';
 import { VERSION } from '../support/version';
 import { READERS, WatchedBody } from './watched-body';
 
@@ -26,6 +27,7 @@ export class BodyWatch {
 
   /** The watch of a response, or `undefined` if that has nothing left to read, or is a test's stub. */
   static of(response: Response): BodyWatch | undefined {
+    if (!isObject(response as unknown)) return undefined;
     if (BODY in response) return (response as Watched)[BODY].watch;
     const isStream = response.body?.locked === false && !Object.hasOwn(response, 'body');
     if (!isStream || response.headers.get('content-length') === '0') return undefined;

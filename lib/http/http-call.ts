@@ -27,9 +27,9 @@ export class HttpCall extends GuardedCall {
     this.settings = settings;
   }
 
-  /** The name of the circuit that the latest attempt went to. */
+  /** The name of the circuit that has admitted the call. */
   get circuit(): string | undefined {
-    return this.#context?.name;
+    return this.permit && this.#context?.name;
   }
 
   /** The caller's body. A retry starts from what ofetch made of that for the attempt before. */

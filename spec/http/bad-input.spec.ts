@@ -154,6 +154,15 @@ describe('a custom fetch', () => {
     expect([transport.mock.calls.length, counts()]).toEqual([2, { failure: 1 }]);
   });
 
+  it('that gives nothing is called once, and holds no probe slot', async () => {
+    const transport = jest.fn();
+    const { client, url, probeDue, registry } = await httpRig(200, { fetch: transport });
+    probeDue();
+    expect(await rejection(client.fetch(url))).toMatchObject({ name: 'TypeError' });
+    expect([transport.mock.calls.length, registry.get(url)?.available]).toEqual([1, true]);
+    expect([await client.native(url), registry.get(url)?.available]).toEqual([undefined, true]);
+  });
+
   it('that gives a stub with no headers has it passed on, and holds no probe slot', async () => {
     const stub = { ok: false, status: 503 } as Response;
     const { client, url, probeDue, state } = await httpRig(200, { fetch: async () => stub });
