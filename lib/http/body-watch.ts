@@ -1,4 +1,3 @@
-import { isObject } from '../errors/find-cause';
 import { VERSION } from '../support/version';
 import { READERS, WatchedBody } from './watched-body';
 
@@ -26,8 +25,8 @@ export class BodyWatch {
   #wanted = 0;
 
   /** The watch of a response, or `undefined` if that has nothing left to read, or is a test's stub. */
-  static of(response: Response): BodyWatch | undefined {
-    if (!isObject(response as unknown)) return undefined;
+  static of(response: Response | undefined): BodyWatch | undefined {
+    if (!response) return undefined;
     if (BODY in response) return (response as Watched)[BODY].watch;
     const isStream = response.body?.locked === false && !Object.hasOwn(response, 'body');
     if (!isStream || response.headers.get('content-length') === '0') return undefined;

@@ -15,20 +15,21 @@ export function kindOf({ data }: CircuitContext): number {
   const { request, options } = data as { request: Target; options: Init };
   try {
     const href = hrefOf(request).slice(0, MAX_URL);
+    const routeEnd = href.search(/[?#]/);
+    const route = routeEnd < 0 ? href : href.slice(0, routeEnd);
     const headers = headersOf(request, options);
     let hash = hashOf(methodOf(request, options), 0);
-    hash = hashOf(href.split(/[?#]/, 1)[0].replace(ID, '/*'), hash);
-    for (const key of [KEY_IN_QUERY.exec(href)?.[0], ...KEY_HEADERS.map((it) => headers.get(it))]) {
-      if (key) hash = hashOf(key.slice(-MAX_KEY), hash);
-    }
-    return hash || 1;
+    hash = hashOf(route.replace(ID, '/*'), hash);
+    for (const name of KEY_HEADERS) hash = hashOf(headers.get(name)?.slice(-MAX_KEY), hash);
+    return hashOf(KEY_IN_QUERY.exec(href)?.[0], hash) || 1;
   } catch {
     // A malformed request is for `fetch` to reject.
     return 1;
   }
 }
 
-function hashOf(text: string, hash: number): number {
+function hashOf(text: string | undefined, hash: number): number {
+  if (!text) return hash;
   for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) | 0;
   return hash;
 }

@@ -10,8 +10,8 @@ import { amend, asRequest, signalOf, type Init, type Target } from './request-pa
 /** ofetch's words, for code that looks for them. */
 const TIMED_OUT = '[TimeoutError]: The operation was aborted due to timeout';
 
-/** Marks a signal that a call has passed on. Later calls do not: `fetch` leaves a listener for each. */
-const USED = Symbol.for('ofetch-breaker.usedSignal');
+/** The signals that a call has passed on. Later calls do not, because `fetch` leaves a listener for each. */
+const usedSignals = new WeakSet<AbortSignal>();
 
 /** One request on the wire, with its deadline and its signal. */
 export class Exchange {
@@ -48,12 +48,11 @@ export class Exchange {
   /** Never throws. Follow it with `fail`, `stream` or `end`. */
   send(): Promise<Response> {
     const { request, options, signal, timeout } = this;
-    if (signal?.aborted) return rejectLater(signal.reason);
     this.#isSent = true;
     this.#hadSpentBody = hasSpentBody(asRequest(request), options);
     if (signal && options?.signal) {
-      this.#isSignalShared = USED in signal;
-      if (!this.#isSignalShared) Reflect.defineProperty(signal, USED, { value: true });
+      this.#isSignalShared = usedSignals.has(signal);
+      if (!this.#isSignalShared) usedSignals.add(signal);
     }
     const own = timeout || this.#isSignalShared ? (this.#own = new CallSignal()) : undefined;
     if (signal) own?.follow(signal);

@@ -15,7 +15,7 @@ export class HttpCall extends GuardedCall {
   #outcome: Outcome | undefined;
   /** The body of the latest response, if that is left to the caller. */
   #body: BodyWatch | undefined;
-  /** The caller's signal, unless it had aborted when the latest attempt ended. */
+  /** The caller's signal, unless the latest attempt ended in its abort. */
   #liveSignal: AbortSignal | undefined;
   /** The attempt before this one, whose error ends the call if the circuit turns this one back. */
   #previous: FetchContext | undefined;
@@ -79,7 +79,7 @@ export class HttpCall extends GuardedCall {
       const signal = this.#context?.signal;
       this.#outcome = outcome;
       this.#body = body;
-      this.#liveSignal = signal?.aborted ? undefined : signal;
+      this.#liveSignal = outcome.type === 'error' && signal?.aborted ? undefined : signal;
     }
     // A probe is one request, so it need not wait for hooks, which may call the same origin.
     if (this.permit?.isProbe) this.finish(true);

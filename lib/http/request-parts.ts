@@ -29,7 +29,7 @@ export function headersOf(target: Target, init: Init): Headers {
 /** As in `fetch`, `null` switches a `Request`'s own signal off. What is no signal is for `fetch` to reject. */
 export function signalOf(target: Target, init: Init): AbortSignal | undefined {
   const signal = init?.signal === undefined ? asRequest(target)?.signal : init.signal;
-  return signal?.addEventListener && signal;
+  return isObject(signal) && 'aborted' in signal ? signal : undefined;
 }
 
 /** A copy of `init` with some changes. It may be a `Request`, whose fields are all inherited. */

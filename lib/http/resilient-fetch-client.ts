@@ -147,8 +147,7 @@ export class ResilientFetchClient {
   /** Sends one attempt through the circuit of its request. `body` is the caller's, for a `name` function. */
   #send(call: HttpCall, exchange: Exchange, body: FetchOptions['body']): Promise<Response> {
     const { request, options, signal, timeout } = exchange;
-    // The exchange fails with the signal's reason, and the attempt before it stands.
-    if (signal?.aborted) return exchange.send();
+    if (signal?.aborted) return rejectLater(signal.reason);
     const { settings } = call;
     const name = circuitName(settings, request, options, body);
     if (name === undefined) {
