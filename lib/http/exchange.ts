@@ -1,5 +1,6 @@
 import { CallSignal } from '../call/call-signal';
 import { markEnding } from '../classify/marked-ending';
+import { field } from '../errors/find-cause';
 import { TimeoutError } from '../errors/timeout-error';
 import { rejectLater } from '../support/reject-later';
 import { BodyWatch } from './body-watch';
@@ -12,6 +13,11 @@ const TIMED_OUT = '[TimeoutError]: The operation was aborted due to timeout';
 
 /** The signals that a call has passed on. Later calls do not, because `fetch` leaves a listener for each. */
 const usedSignals = new WeakSet<AbortSignal>();
+
+/** The body of a response from node-fetch. */
+interface NodeStream {
+  once(event: 'close', listener: () => void): void;
+}
 
 /** One request on the wire, with its deadline and its signal. */
 export class Exchange {
@@ -87,17 +93,34 @@ export class Exchange {
   stream(response: Response): BodyWatch | undefined {
     this.end();
     const watch = BodyWatch.of(response);
-    if (!watch || !this.signal) return watch;
-    const [own, signal] = [this.#own, this.signal];
-    // Nothing tells of a body that is dropped unread, so that must leave no listener of ours. A
-    // `Request` follows a signal as `fetch` does: until it is collected.
-    if (this.#isSignalShared) watch.onRead(() => own?.follow(signal));
-    else if (own) {
-      this.#follower = new Request('http://localhost', { signal });
-      own.follow(this.#follower.signal);
-    }
-    // This also keeps the requests, whose signals go dead when they are collected.
-    watch.onEnd(() => this.end());
+    if (this.signal) this.#followDuringBody(this.signal, response, watch);
     return watch;
+  }
+
+  #followDuringBody(signal: AbortSignal, response: Response, watch: BodyWatch | undefined): void {
+    const own = this.#own;
+    // This also keeps the requests, whose signals go dead when they are collected.
+    const end = (): unknown => this.end();
+    watch?.onEnd(end);
+    if (!own) return;
+
+    if (watch) {
+      // Nothing tells of a body that is dropped unread, so that must leave no listener of ours.
+      if (!this.#isSignalShared) this.#follower = followerOf(signal);
+      if (this.#follower) own.follow(this.#follower.signal);
+      else watch.onRead(own.follow.bind(own, signal));
+    } else if (field(response.body, 'once')) {
+      own.follow(signal);
+      (response.body as unknown as NodeStream).once('close', end);
+    }
+  }
+}
+
+/** A `Request` follows a signal as `fetch` does: until it is collected. It may not take a polyfill's. */
+function followerOf(signal: AbortSignal): Request | undefined {
+  try {
+    return new Request('http://localhost', { signal });
+  } catch {
+    return undefined;
   }
 }

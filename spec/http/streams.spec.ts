@@ -1,3 +1,5 @@
+import { get } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { FailureClassifier, TimeoutError, type ResilientFetchClient } from 'ofetch-breaker';
 import {
   freezeTimers,
@@ -219,6 +221,31 @@ describe('a response that is not waited for', () => {
     const { client, url, counts } = await httpRig(stall(404));
     await rejection(client.fetch(url, { responseType: 'stream' }));
     expect(counts()).toEqual({ success: 1 });
+  });
+});
+
+describe('a body that is a Node stream, as from node-fetch,', () => {
+  it("counts at the headers, and follows the caller's signal until it closes", async () => {
+    const transport = (url: string, { signal }: RequestInit) =>
+      new Promise((resolve) =>
+        get(url, { signal: signal! }, (body) => resolve({ ok: true, status: 200, body })),
+      );
+    const { client, url, server, counts } = await httpRig(stall(), { fetch: transport as never });
+    const controller = new AbortController();
+    const signal = await sharedSignal(controller);
+    const [first, second] = [
+      await client.native(url, { signal }),
+      await client.native(url, { signal }),
+    ];
+    expect(counts()).toEqual({ success: 2 });
+
+    await server.answer(1, (_, response) => response.end('2]'));
+    expect(await text(first.body as never)).toBe('[1,2]');
+    const reading = rejection(text(second.body as never));
+    controller.abort();
+    await reading;
+    await nextTurn();
+    expect(listenersOn(signal)).toBe(0);
   });
 });
 
