@@ -1,6 +1,6 @@
 import type { CircuitState } from '../options/attachments';
 import { fixedBreak } from '../policy/breaks';
-import type { HealthRecord } from '../policy/health';
+import type { HealthRecord, HealthView } from '../policy/health';
 import type { OpenReason } from '../policy/policy';
 import type { Phase } from './phase';
 
@@ -35,6 +35,31 @@ export interface CircuitSnapshot {
 export interface CircuitRecord extends CircuitSnapshot, HealthRecord {
   /** Failed probes since the circuit last closed. */
   halfOpenAttempts: number;
+}
+
+/** What a snapshot is made from. */
+interface CircuitView {
+  readonly name: string;
+  readonly phase: Phase;
+  readonly health: HealthView;
+  readonly totals: Readonly<CircuitTotals>;
+  readonly lastHandled: string | undefined;
+  retryAfter(): number;
+}
+
+export function snapshotOf(circuit: CircuitView, limit: number | undefined): CircuitSnapshot {
+  const { name, phase, health, totals, lastHandled } = circuit;
+  return {
+    name,
+    state: phase.state,
+    ...(phase.state !== 'isolated' && { retryAfter: circuit.retryAfter() }),
+    ...(phase.state !== 'closed' && { reason: phase.reason }),
+    ...(limit && { limit }),
+    calls: health.evidence.window.calls,
+    failures: health.evidence.window.failures,
+    totals: { ...totals },
+    ...(lastHandled !== undefined && { lastHandled }),
+  };
 }
 
 export function emptyTotals(): CircuitTotals {

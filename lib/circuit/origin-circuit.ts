@@ -1,5 +1,5 @@
 import { checkCall, SIGNAL, type ExecuteOptions } from '../call/call-options';
-import type { Admission, CallTraits, Gate } from '../call/gate';
+import type { Admission, CallTraits } from '../call/gate';
 import { guardedCall } from '../call/guarded-call';
 import { guardedStream, STREAM_RULES } from '../call/guarded-stream';
 import type { StreamOptions, StreamSource } from '../call/guarded-stream';
@@ -13,7 +13,7 @@ import type { CircuitOptions, LayerOptions } from '../options/circuit-options';
 import type { CircuitDefaults } from '../options/defaults';
 import { Settings } from '../options/settings';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
-import { fixedBreak, scatter, type Break } from '../policy/breaks';
+import { fixedBreak, type Break } from '../policy/breaks';
 import { kindWithTimeout } from '../policy/call-kinds';
 import { Health, type HealthView } from '../policy/health';
 import type { OpenReason } from '../policy/policy';
@@ -25,14 +25,15 @@ import { problemsIn, problemsWith, rejectProblems } from '../support/rules';
 import { chooseBreak } from './choose-break';
 import { StandaloneHost, type CircuitHost } from './circuit-host';
 import { CircuitSetup } from './circuit-setup';
-import { emptyTotals, storedPhase } from './circuit-snapshot';
+import { emptyTotals, snapshotOf, storedPhase } from './circuit-snapshot';
 import type { CircuitRecord, CircuitSnapshot, CircuitTotals } from './circuit-snapshot';
 import { describeFailure } from './describe-failure';
 import { judgeAsTimeout } from './judge-as-timeout';
-import { Permit, type PermitIssuer, type PermitTerms } from './permit';
+import { Permit, type PermitTerms } from './permit';
 import { failedProbesOf, type HalfOpen, type Open, type Phase } from './phase';
 import { ProbeLease } from './probe-lease';
 import { SlowCallWatch } from './slow-call-watch';
+import { scatteredWait, timeToAdmission } from './time-to-admission';
 import { eventOf, type Cause, type Trigger } from './trigger';
 import { Waiters } from './waiters';
 
@@ -43,7 +44,7 @@ const DEFAULT_SETTINGS = new Settings();
 const NEW: Phase = { state: 'closed' };
 
 /** The circuit of one dependency. It stops calls for a break when that fails, then probes it once. */
-export class OriginCircuit implements Gate, PermitIssuer {
+export class OriginCircuit {
   /** The name that errors, events and snapshots give this circuit. */
   readonly name: string;
   readonly #host: CircuitHost;
@@ -175,20 +176,9 @@ export class OriginCircuit implements Gate, PermitIssuer {
 
   /** The circuit's state and counts, as plain JSON. */
   snapshot(): CircuitSnapshot {
-    const [phase, { evidence }, now] = [this.#phase, this.#health, this.now()];
-    const limit = this.settings.policy.limit(this.#health, now);
-    evidence.expire(now);
-    return {
-      name: this.name,
-      state: phase.state,
-      ...(phase.state !== 'isolated' && { retryAfter: this.retryAfter() }),
-      ...(phase.state !== 'closed' && { reason: phase.reason }),
-      ...(limit && { limit }),
-      calls: evidence.window.calls,
-      failures: evidence.window.failures,
-      totals: { ...this.#totals },
-      ...(this.#lastHandled !== undefined && { lastHandled: this.#lastHandled }),
-    };
+    const now = this.now();
+    this.#health.evidence.expire(now);
+    return snapshotOf(this, this.settings.policy.limit(this.#health, now));
   }
 
   /** `snapshot()`, so that a circuit can go straight into a response or a log. */
@@ -234,18 +224,9 @@ export class OriginCircuit implements Gate, PermitIssuer {
   }
 
   /** @internal Whole milliseconds until a call may be admitted: 0 if one would be now. It takes nothing. */
-  retryAfter({ policy } = this.settings, now = this.now()): number {
-    const phase = this.#phase;
-    switch (phase.state) {
-      case 'closed':
-        return wholeMs(policy.waitForRoom(this.#health, now));
-      case 'open':
-        return wholeMs(phase.until - now);
-      case 'half-open':
-        return wholeMs(Math.min(this.#lease?.remaining ?? 0, policy.probeRetryAfter));
-      case 'isolated':
-        return Infinity;
-    }
+  retryAfter({ policy } = this.settings, now = this.now(), kind = 0): number {
+    const standing = { phase: this.#phase, health: this.#health, lease: this.#lease };
+    return timeToAdmission(standing, policy, now, kind);
   }
 
   /** @internal The break that an opening would get now. */
@@ -337,11 +318,9 @@ export class OriginCircuit implements Gate, PermitIssuer {
     const health = this.#health;
     const now = health.arrive() || this.#timesEveryCall(settings) ? this.now() : undefined;
     if (now !== undefined) this.#noticeOverdue(now, settings, context);
-    const kind =
-      now !== undefined && traits?.kindOf
-        ? kindWithTimeout(traits.kindOf(context), traits.timeout)
-        : 0;
-    const wait = now === undefined ? 0 : this.#waitFor(kind, settings, now);
+    const kindOf = now === undefined ? undefined : traits?.kindOf;
+    const kind = kindOf ? kindWithTimeout(kindOf(context), traits?.timeout) : 0;
+    const wait = now === undefined ? 0 : this.retryAfter(settings, now, kind);
     const number = ++this.#admitted;
     const terms = { context, settings, health, kind, number, isWatched: !!traits };
     const permit = wait > 0 ? undefined : this.#issue(terms);
@@ -353,15 +332,6 @@ export class OriginCircuit implements Gate, PermitIssuer {
   #timesEveryCall({ policy }: Settings): boolean {
     const isWatching = policy.slowAfter !== undefined || this.#slowCalls !== undefined;
     return isWatching || this.#phase.state !== 'closed' || this.#host.events.timesCalls;
-  }
-
-  /** What a refusal of this call would give as `retryAfter`, or 0. */
-  #waitFor(kind: number, settings: Settings, now: number): number {
-    const phase = this.#phase;
-    if (phase.state !== 'open') return this.retryAfter(settings, now);
-    const extra = settings.policy.waitPastBreak(this.#health, phase.break, kind);
-    const wait = wholeMs(phase.until + extra - now);
-    return wait && wait + Math.floor(phase.break.spread * scatter(this.#totals.refused));
   }
 
   /** Gives nothing if `onHalfOpened` has stopped calls again. */
@@ -379,7 +349,7 @@ export class OriginCircuit implements Gate, PermitIssuer {
     const isIsolated = wait === Infinity;
     const error = isIsolated
       ? new IsolatedCircuitError(this.name)
-      : new BrokenCircuitError(this.name, wait);
+      : new BrokenCircuitError(this.name, scatteredWait(wait, this.#phase, this.#totals.refused));
     this.#totals.refused++;
     this.#health.turnedAway(kind, this.now());
     this.#host.events.emit('refused', { context, error: error.issuedBy(this) });
@@ -407,9 +377,10 @@ export class OriginCircuit implements Gate, PermitIssuer {
     return Math.min(phase.waitUntil - this.now(), this.#lease?.remaining ?? 0);
   }
 
+  /** For a call of any kind, so that whoever has waited for this is not refused at once. */
   #untilAvailable(settings: Settings): number {
     const isDryRun = settings.named.observeOnly && this.#phase.state !== 'isolated';
-    return isDryRun ? 0 : this.retryAfter(settings);
+    return isDryRun ? 0 : this.retryAfter(settings, this.now(), this.#health.kinds?.lastFailed);
   }
 
   #wait(remaining: () => number, { signal }: CallTraits): Promise<void> {
@@ -625,7 +596,7 @@ export class OriginCircuit implements Gate, PermitIssuer {
     const phase = this.#phase;
     const failedProbes = phase.state === 'half-open' ? phase.failedProbes + 1 : 0;
     this.#age(this.now());
-    const isRelapse = phase.state === 'closed' && this.#health.outage !== undefined;
+    const isRelapse = phase.state === 'closed' && found !== 'hang' && !!this.#health.outage;
     const chosen = this.nextBreak(trigger, failedProbes);
     const asked = Math.min(askedBreak, trigger.settings.get('maxRetryAfter'));
     // The generator is the user's, and may have moved the circuit itself.
@@ -675,9 +646,4 @@ export class OriginCircuit implements Gate, PermitIssuer {
   #trigger(cause: Cause): Trigger {
     return { cause, settings: this.settings, context: { name: this.name } };
   }
-}
-
-/** Rounds up, but not the last bits that subtracting two fractional times can leave. */
-function wholeMs(ms: number): number {
-  return Math.max(0, Math.ceil(ms - 1e-4));
 }

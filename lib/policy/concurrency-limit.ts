@@ -2,8 +2,8 @@
 const CALM_CALLS = 30;
 const MIN_CALM = 5000;
 const MAX_CALM = 30_000;
-/** Past this, a limit that is not being used stops growing. */
-const MAX_LIMIT = 100_000;
+/** A limit that has grown this far has found nothing to protect. */
+const NO_LIMIT = 10_000;
 
 /**
  * Finds how many calls at once a dependency can take, as TCP finds a link's capacity: it rises while
@@ -34,6 +34,7 @@ export class ConcurrencyLimit {
 
   /** It is over once nobody runs into it, or once its calls stop ending and it can learn nothing. */
   isOver(now: number, callsPerSecond: number, patience: number): boolean {
+    if (this.#limit >= NO_LIMIT) return true;
     const calm = Math.min(Math.max((1000 * CALM_CALLS) / callsPerSecond, MIN_CALM), MAX_CALM);
     return now - this.#refusedAt > calm || now - this.#endedAt > Math.max(calm, 2 * patience);
   }
@@ -70,6 +71,6 @@ export class ConcurrencyLimit {
   }
 
   #set(limit: number): void {
-    this.#limit = Math.min(Math.max(limit, 1), MAX_LIMIT);
+    this.#limit = Math.min(Math.max(limit, 1), NO_LIMIT);
   }
 }

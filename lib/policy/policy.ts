@@ -9,7 +9,7 @@ import { ratioRule, selfTuningRule, streakRule, type Run, type TripRule } from '
  * Why a circuit stopped calls.
  *
  * - `failures`: a run of them. `failure-ratio`: their share of the window.
- * - `hang`: calls went unanswered. `relapse`: either of those, soon after a close.
+ * - `relapse`: either of those, soon after a close. `hang`: calls went unanswered.
  * - `probe`: the probe failed. `fleet`: other processes saw an outage. `manual`: by hand.
  */
 export type OpenReason = (typeof OPEN_REASONS)[number];
@@ -99,7 +99,7 @@ export class Policy {
 
   /** The kind of call that failed leaves the probe to others for a while: it may be all that is broken. */
   waitPastBreak({ outage, kinds }: Health, { yieldFor }: Break, kind: number): number {
-    return kind === kinds?.lastFailed && outage?.hasOtherKinds ? yieldFor : 0;
+    return kind !== 0 && kind === kinds?.lastFailed && outage?.hasOtherKinds ? yieldFor : 0;
   }
 
   /** For how long the calls that come with a probe wait for its verdict: after a lull, they all would. */

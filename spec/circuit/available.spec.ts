@@ -1,7 +1,8 @@
 import { getEventListeners } from 'node:events';
-import { CircuitOptionsError, OriginCircuit } from 'ofetch-breaker';
-import { answerIn, dueRig, fail, hang, openRig, rig } from '../support/circuit-rig';
+import { BrokenCircuitError, CircuitOptionsError, OriginCircuit } from 'ofetch-breaker';
+import { answerIn, dueRig, fail, hang, openRig, registryRig, rig } from '../support/circuit-rig';
 import { rejection } from '../support/rejection';
+import { stubClient } from '../support/stub-client';
 
 describe('available', () => {
   it('follows what a call would meet, while state stays open', () => {
@@ -34,6 +35,19 @@ describe('available', () => {
   it('is true in a dry run, until the circuit is isolated', () => {
     const { circuit } = openRig({ observeOnly: true });
     expect([circuit.available, (circuit.isolate(), circuit.available)]).toEqual([true, false]);
+  });
+
+  it('is not true while the kind of call that failed would still be refused', async () => {
+    const { registry, clock } = registryRig();
+    const call = stubClient(registry, { name: 'api' });
+    for (let count = 0; count < 5; count++) await call(503);
+    for (let count = 0; count < 2; count++)
+      await call(200, { headers: { authorization: 'other' } });
+    const circuit = registry.get('api')!;
+    clock.advance(circuit.snapshot().retryAfter!);
+    expect([circuit.available, await call(200)]).toEqual([false, expect.any(BrokenCircuitError)]);
+    while (!circuit.available) clock.advance(100);
+    expect(await call(200)).toBe(200);
   });
 
   it('sees a hang as a call would, and comes back though nobody calls', async () => {
