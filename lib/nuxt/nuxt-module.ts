@@ -1,0 +1,35 @@
+import { defineNuxtModule } from '@nuxt/kit';
+import type { NuxtModule } from '@nuxt/schema';
+import { nitroModuleWith } from '../nitro/nitro-module';
+import type { RuntimeConfig } from '../nitro/nitro-types';
+import { readOptions, type ServerOptions } from '../nitro/server-options';
+import { VERSION } from '../support/version';
+
+const NAME = 'ofetch-breaker';
+
+/** The options that are changed here. Nuxt takes their types from Nitro and Vite, which are no peers. */
+interface BuildOptions {
+  runtimeConfig: RuntimeConfig;
+  nitro: { modules?: unknown[] };
+  vite: { ssr?: { external?: string[] | true } };
+}
+
+/** For `modules` in `nuxt.config`: guards the server's outbound calls, under the options in `circuitBreaker`. */
+export const nuxtModule: NuxtModule<ServerOptions> = defineNuxtModule<ServerOptions>({
+  meta: {
+    name: NAME,
+    version: VERSION,
+    configKey: 'circuitBreaker',
+    // Nuxt 5 runs on Nitro 3, whose `fetch` and errors work in other ways.
+    compatibility: { nuxt: '^3.0.0 || ^4.0.0' },
+  },
+  setup(given, { options }) {
+    const { runtimeConfig, nitro, vite } = options as unknown as BuildOptions;
+    const checked = readOptions(given, runtimeConfig.circuitBreaker);
+    (nitro.modules ??= []).push(nitroModuleWith(checked));
+
+    // Vite would put a second copy of the library in the server, for pages that import it.
+    const ssr = (vite.ssr ??= {});
+    if (ssr.external !== true) ssr.external = [...(ssr.external ?? []), NAME];
+  },
+});
