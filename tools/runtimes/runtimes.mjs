@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { runOnNuxt4 } from './nuxt/run.mjs';
 import { findPrograms } from './support/find-programs.mjs';
 import { runJobProcess, writeJob } from './support/job-process.cjs';
 import { report } from './support/report.mjs';
@@ -32,9 +33,12 @@ const inWorkerd = ({ path, version }) =>
     (dir) => runJobInWorkerd(dir, path, date),
   ]);
 
+const inNuxt4 = ({ path }) => [['the Nuxt module', (dir) => runOnNuxt4(dir, path)]];
+
 const RUNTIMES = [
   { name: 'Node', major: 22, program: 'node', ways: inProcess(COMPILED) },
   { name: 'Node', major: 24, program: 'node', ways: inProcess(COMPILED) },
+  { name: 'Nuxt 4 on Node', major: 22, program: 'node', ways: inNuxt4 },
   { name: 'Bun', program: 'bun', ways: inProcess(ALL) },
   { name: 'Deno', program: 'deno', ways: inProcess(ALL, DENO_FLAGS) },
   { name: 'workerd', program: 'workerd', ways: inWorkerd },

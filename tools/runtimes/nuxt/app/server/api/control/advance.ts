@@ -1,0 +1,4 @@
+export default defineEventHandler((event) => {
+  clock.advance(Number(getQuery(event).ms));
+  return 'done';
+});

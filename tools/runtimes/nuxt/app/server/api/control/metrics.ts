@@ -1,0 +1,3 @@
+export default defineEventHandler(
+  async () => (await reader.collect()).resourceMetrics.scopeMetrics,
+);

@@ -1,0 +1,17 @@
+// Only the type checker reads this file.
+import type { NuxtConfig } from 'nuxt/schema';
+
+export const configs: NuxtConfig[] = [
+  { circuitBreaker: { enabled: true, circuit: { threshold: 'auto', observeOnly: true } } },
+  // @ts-expect-error A threshold is no such text.
+  { circuitBreaker: { circuit: { threshold: 'three' } } },
+  // @ts-expect-error Runtime config cannot carry a function.
+  { circuitBreaker: { circuit: { shouldHandle: () => true } } },
+];
+
+export async function routes() {
+  const count: number = (await $fetch('/api/stock')).inStock;
+  // @ts-expect-error The route gives a number.
+  const text: string = (await $fetch('/api/stock')).inStock;
+  return [count, text];
+}
