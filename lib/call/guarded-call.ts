@@ -1,9 +1,9 @@
-import type { Judgement } from '../classify/judgement';
-import type { CircuitContext, Outcome } from '../classify/outcome';
+// The way of every call through its circuit: it is admitted, runs, settles its permit, and may fall back.
+import type { CircuitContext } from '../classify/outcome';
 import type { CallerLayer } from '../options/caller-layer';
 import { rejection, rejectLater } from '../support/reject-later';
 import type { ExecuteOptions } from './call-options';
-import type { Admission, CallPermit, CallTraits, Gate } from './gate';
+import type { Admission, CallPermit, Gate } from './gate';
 import { TimedContext } from './timed-context';
 
 export type Task<Result, Data> = (context: CircuitContext<Data>) => Result | PromiseLike<Result>;
@@ -11,43 +11,32 @@ export type Task<Result, Data> = (context: CircuitContext<Data>) => Result | Pro
 /** What gives the result of a call that was refused or has failed, if the call has it. */
 export type FallbackOf<Fallback> = ExecuteOptions<Fallback>['fallback'];
 
-/** The way of every call through its circuit: it is admitted, runs, is settled, and may fall back. */
-export class GuardedCall {
-  protected permit: CallPermit | undefined;
-  protected judgement: Judgement | undefined;
+/** Starts `run` once the circuit has admitted the call. A refusal rejects, or goes to the fallback. */
+export function whenAdmitted<Result, Fallback = never>(
+  admission: Admission | Promise<Admission>,
+  run: (permit: CallPermit) => Promise<Result>,
+  fallback?: FallbackOf<Fallback>,
+): Promise<Result | Fallback> {
+  if (admission instanceof Promise) return afterWaiting(admission, run, fallback);
+  if (!(admission instanceof Error)) return run(admission);
+  return fallback ? attempt(fallback, admission) : rejectLater(admission);
+}
 
-  /** Starts `task` once the circuit has admitted it. A refusal rejects, or goes to the fallback. */
-  run<Result, Fallback = never>(
-    gate: Gate,
-    layer: CallerLayer,
-    context: CircuitContext,
-    options: CallTraits & { readonly fallback?: FallbackOf<Fallback> },
-    task: () => Promise<Result>,
-  ): Promise<Result | Fallback> {
-    const proceed = (admission: Admission): Promise<Result | Fallback> => {
-      if (admission instanceof Error) {
-        return options.fallback ? attempt(options.fallback, admission) : rejectLater(admission);
-      }
-      this.permit = admission;
-      return task();
-    };
-    const admission = gate.admit(context, layer, options);
-    return admission instanceof Promise ? admission.then(proceed) : proceed(admission);
-  }
+async function afterWaiting<Result, Fallback>(
+  admission: Promise<Admission>,
+  run: (permit: CallPermit) => Promise<Result>,
+  fallback: FallbackOf<Fallback>,
+): Promise<Result | Fallback> {
+  return whenAdmitted(await admission, run, fallback);
+}
 
-  /** Counts the call. Only the first outcome is judged. */
-  settle(outcome: Outcome): void {
-    this.judgement ??= this.permit?.end(outcome);
-  }
-
-  /** What the caller gets for a settled call that threw: the fallback's result, if that applies. */
-  recover<Fallback>(error: unknown, fallback: FallbackOf<Fallback>): PromiseLike<Fallback> {
-    return fallback && this.allowsFallback(error) ? attempt(fallback, error) : rejection(error);
-  }
-
-  protected allowsFallback(_error: unknown): boolean {
-    return this.judgement?.allowsFallback === true;
-  }
+/** What the caller gets for a call that ended in `error`: the fallback's result, if that is allowed. */
+export function recover<Fallback>(
+  error: unknown,
+  allowsFallback: boolean,
+  fallback: FallbackOf<Fallback>,
+): PromiseLike<Fallback> {
+  return fallback && allowsFallback ? attempt(fallback, error) : rejection(error);
 }
 
 /** Runs a function behind a circuit. `check` may find an error in its result, and the call then ends in that. */
@@ -62,21 +51,19 @@ export function guardedCall<Result, Fallback, Data>(
   if (signal?.aborted) return rejectLater(signal.reason);
   const timed = timeout ? new TimedContext(gate.name, data, timeout, signal) : undefined;
   const context = timed ?? { name: gate.name, signal, data };
-  const call = new GuardedCall();
 
-  return call.run<Result | Fallback, Fallback>(gate, layer, context, options, () => {
-    const fail = (error: unknown): PromiseLike<Fallback> => {
-      call.settle({ type: 'error', error });
-      return call.recover(error, fallback);
-    };
+  const run = (permit: CallPermit): Promise<Result | Fallback> => {
+    const fail = (error: unknown): PromiseLike<Fallback> =>
+      recover(error, permit.end({ type: 'error', error }).allowsFallback, fallback);
     const running = attempt(task, context);
     return (timed?.race(running) ?? running).then<Result | Fallback, Fallback>((result) => {
       const error = check?.(result);
       if (error) return fail(error);
-      call.settle({ type: 'result', result });
+      permit.end({ type: 'result', result });
       return result;
     }, fail);
-  });
+  };
+  return whenAdmitted(gate.admit(context, layer, options), run, fallback);
 }
 
 /** A function's result or error as a promise, without the extra turns of an `async` function. */

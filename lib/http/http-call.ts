@@ -1,5 +1,7 @@
 import { createFetchError, type FetchContext, type FetchOptions } from 'ofetch';
-import { GuardedCall } from '../call/guarded-call';
+import type { Admission, CallPermit } from '../call/gate';
+import { recover, whenAdmitted } from '../call/guarded-call';
+import type { Judgement } from '../classify/judgement';
 import type { CircuitContext, Outcome } from '../classify/outcome';
 import { recognise } from '../classify/recognise';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
@@ -9,9 +11,11 @@ import type { CallSettings } from './client-config';
 import type { Exchange } from './exchange';
 
 /** A call that may take several attempts. It keeps its permit, and counts once, as the last one ended. */
-export class HttpCall extends GuardedCall {
+export class HttpCall {
   readonly settings: CallSettings;
   #context: CircuitContext | undefined;
+  #permit: CallPermit | undefined;
+  #judgement: Judgement | undefined;
   #outcome: Outcome | undefined;
   /** The body of the latest response, if that is left to the caller. */
   #body: BodyWatch | undefined;
@@ -23,13 +27,12 @@ export class HttpCall extends GuardedCall {
   #sentBody: FetchOptions['body'];
 
   constructor(settings: CallSettings) {
-    super();
     this.settings = settings;
   }
 
   /** The name of the circuit that has admitted the call. */
   get circuit(): string | undefined {
-    return this.permit && this.#context?.name;
+    return this.#permit && this.#context?.name;
   }
 
   /** The caller's body. A retry starts from what ofetch made of that for the attempt before. */
@@ -42,7 +45,7 @@ export class HttpCall extends GuardedCall {
   /** Whether a retry is worth waiting for: the circuit allows one, or a hook has sent it elsewhere. */
   planRetry(failed: FetchContext): boolean {
     this.#previous = failed;
-    if (this.permit?.mayRetry !== false) return true;
+    if (this.#permit?.mayRetry !== false) return true;
     const { request, options } = failed;
     return circuitName(this.settings, request, options, this.#givenBody) !== this.circuit;
   }
@@ -51,14 +54,22 @@ export class HttpCall extends GuardedCall {
   turnTo(context: CircuitContext | undefined): void {
     if (this.#context) this.finish();
     this.#context = context;
-    this.permit = this.judgement = this.#outcome = this.#body = undefined;
+    this.#permit = this.#judgement = this.#outcome = this.#body = undefined;
+  }
+
+  /** Sends the first attempt to a circuit, once that has admitted it. */
+  send(admission: Admission | Promise<Admission>, exchange: Exchange): Promise<Response> {
+    return whenAdmitted(admission, (permit) => {
+      this.#permit = permit;
+      return exchange.send();
+    });
   }
 
   /** The next attempt goes out under the same permit, or the error of the one before is thrown. */
   retry(context: CircuitContext): void {
-    if (this.permit?.mayRetry === false) throw createFetchError(this.#previous as FetchContext);
+    if (this.#permit?.mayRetry === false) throw createFetchError(this.#previous as FetchContext);
     Object.assign(this.#context as CircuitContext, context);
-    this.permit?.retried();
+    this.#permit?.retried();
   }
 
   /** Applies `idleTimeout` to a response's body, whoever will read it. */
@@ -82,19 +93,19 @@ export class HttpCall extends GuardedCall {
       this.#liveSignal = outcome.type === 'error' && signal?.aborted ? undefined : signal;
     }
     // A probe is one request, so it need not wait for hooks, which may call the same origin.
-    if (this.permit?.isProbe) this.finish(true);
-    else this.permit?.answered(this.#outcome);
+    if (this.#permit?.isProbe) this.finish(true);
+    else this.#permit?.answered(this.#outcome);
   }
 
   /** Counts the call. If the caller is given the response, the verdict waits for a streamed body. */
   finish(isDelivered = false): void {
-    const { permit } = this;
+    const permit = this.#permit;
     const outcome = this.#outcome;
     const body = this.#body;
-    if (!permit || this.judgement) return;
+    if (!permit || this.#judgement) return;
     if (!outcome) permit.release();
     else if (body && isDelivered) {
-      const judgement = (this.judgement = permit.beginStream(outcome));
+      const judgement = (this.#judgement = permit.beginStream(outcome));
       if (judgement.verdict !== 'success') return;
       body.onEnd((end) => {
         if (end === 'whole') permit.settle(judgement, outcome);
@@ -105,20 +116,21 @@ export class HttpCall extends GuardedCall {
       if (outcome.type === 'error' && this.#liveSignal?.aborted) {
         (this.#context as CircuitContext).signal = undefined;
       }
-      this.settle(outcome);
+      this.#judgement = permit.end(outcome);
     }
   }
 
   /** Counts a call that ends in `error`, and gives what its caller gets. */
   fail(error: unknown): PromiseLike<unknown> {
     this.finish();
-    return this.recover(error, this.settings.fallback);
+    const { fallback } = this.settings;
+    return recover(error, !!fallback && this.#allowsFallback(error), fallback);
   }
 
   /** A caller that gave up between attempts gets no fallback. One whose hook met a refusal does. */
-  protected override allowsFallback(error: unknown): boolean {
+  #allowsFallback(error: unknown): boolean {
     const signal = this.#liveSignal;
     if (signal?.aborted && recognise(undefined, signal) === 'cancellation') return false;
-    return super.allowsFallback(error) || BrokenCircuitError.find(error) !== undefined;
+    return !!this.#judgement?.allowsFallback || !!BrokenCircuitError.find(error);
   }
 }

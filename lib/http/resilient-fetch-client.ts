@@ -162,8 +162,8 @@ export class ResilientFetchClient {
     call.turnTo(context);
     const { registry } = this.#config;
     const circuit = settings.isBypassed ? bypass(name, registry) : registry.obtain(name, false);
-    const traits = { signal, timeout, kindOf };
-    return call.run(circuit, settings.layer, context, traits, () => exchange.send());
+    const admission = circuit.admit(context, settings.layer, { signal, timeout, kindOf });
+    return call.send(admission, exchange);
   }
 
   /** Puts the client's circuit in the registry before any call, where its name is known by now. */

@@ -4,6 +4,9 @@ import Opossum from 'opossum';
 /** Longer than any run, so that a circuit which opens stays open. */
 export const BREAK = 3_600_000;
 
+/** Not 1,000: opossum has an interval of that length, and Node sets a timer faster beside one as long. */
+export const TIMEOUT = 3000;
+
 /** A cockatiel breaker: on a streak of `threshold` if given, else on a window like our default. */
 export function cockatielBreaker({
   threshold,

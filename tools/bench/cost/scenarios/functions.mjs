@@ -1,7 +1,7 @@
 import { CircuitBreakerRegistry, OriginCircuit } from 'ofetch-breaker';
 import * as cockatiel from 'cockatiel';
 import { note, SPARE, task } from '../dependency.mjs';
-import { BREAK, cockatielBreaker, keyed, opossumBreaker } from '../peers.mjs';
+import { BREAK, cockatielBreaker, keyed, opossumBreaker, TIMEOUT } from '../peers.mjs';
 
 const { signal } = new AbortController();
 const spare = () => SPARE;
@@ -26,7 +26,7 @@ const viaOpossum = (options, setUp) => () => {
 export const cockatielTimeout = () =>
   cockatiel.wrap(
     cockatielBreaker(),
-    cockatiel.timeout(1000, { strategy: 'aggressive', abortOnReturn: false }),
+    cockatiel.timeout(TIMEOUT, { strategy: 'aggressive', abortOnReturn: false }),
   );
 
 /** cockatiel's fallback around a breaker. */
@@ -137,9 +137,9 @@ export const functions = [
   {
     name: '`execute`, `timeout`',
     bare: plain.bare,
-    ours: ours({}, () => ({ timeout: 1000 })),
+    ours: ours({}, () => ({ timeout: TIMEOUT })),
     cockatiel: viaPolicy(cockatielTimeout),
-    opossum: viaOpossum({ timeout: 1000 }),
+    opossum: viaOpossum({ timeout: TIMEOUT }),
   },
   {
     name: '`execute`, `timeout` and `signal`, which the task reads',
@@ -147,7 +147,7 @@ export const functions = [
     bare: () => () => readingSignal({ signal }),
     ours() {
       const circuit = new OriginCircuit();
-      return () => circuit.execute(readingSignal, { timeout: 1000, signal });
+      return () => circuit.execute(readingSignal, { timeout: TIMEOUT, signal });
     },
     cockatiel() {
       const policy = cockatielTimeout();
@@ -232,9 +232,9 @@ export const functions = [
   {
     name: '`wrap`, `timeout`',
     bare: plain.bare,
-    ours: () => new OriginCircuit().wrap(task, { timeout: 1000 }),
+    ours: () => new OriginCircuit().wrap(task, { timeout: TIMEOUT }),
     cockatiel: viaPolicy(cockatielTimeout),
-    opossum: viaOpossum({ timeout: 1000 }),
+    opossum: viaOpossum({ timeout: TIMEOUT }),
   },
   { name: '`acquire`', bare: plain.bare, ours: acquiring },
   { name: '`acquire`, 10,000 in flight', inFlight: 10_000, bare: plain.bare, ours: acquiring },

@@ -1,7 +1,7 @@
 import { usePolicy } from 'cockatiel';
 import { CircuitBreakerRegistry, CircuitBroken } from 'ofetch-breaker';
 import { note, SPARE, task } from '../dependency.mjs';
-import { BREAK, cockatielBreaker, keyed } from '../peers.mjs';
+import { BREAK, cockatielBreaker, keyed, TIMEOUT } from '../peers.mjs';
 import { cockatielFallback, cockatielTimeout, tenant } from './functions.mjs';
 
 /** Calls a method that was decorated the way `experimentalDecorators` does it. */
@@ -38,7 +38,7 @@ export const methods = [
   {
     name: 'decorator, `timeout`',
     bare,
-    ours: ours({ timeout: 1000 }),
+    ours: ours({ timeout: TIMEOUT }),
     cockatiel: viaPolicy(cockatielTimeout),
   },
   { name: 'decorator, `fallback` not needed', bare, ...withFallback },

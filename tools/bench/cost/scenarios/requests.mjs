@@ -2,7 +2,7 @@ import * as cockatiel from 'cockatiel';
 import { ofetch } from 'ofetch';
 import { $fetch } from 'ofetch-breaker';
 import { ANSWER, FAULT, note, SPARE, transport } from '../dependency.mjs';
-import { BREAK } from '../peers.mjs';
+import { BREAK, TIMEOUT } from '../peers.mjs';
 import { http, ORIGIN, USERS, usersAt } from './http-contenders.mjs';
 
 const { signal } = new AbortController();
@@ -68,7 +68,7 @@ export const requests = [
   },
   { name: '`fetch`, a `signal` of its own', ...http({ options: ownSignal }) },
   { name: '`fetch`, one `signal` for all calls', ...http({ options: () => ({ signal }) }) },
-  { name: '`fetch`, `timeout`', ...http({ config: { timeout: 1000 } }) },
+  { name: '`fetch`, `timeout`', ...http({ config: { timeout: TIMEOUT } }) },
   { name: '`fetch`, `fallback` not needed', ...withFallback },
   { name: "`fetch`, the client's hooks", notes: 2, ...http({ config: hooks }) },
   { name: "`fetch`, a call's hooks", notes: 2, ...http({ options: () => ({ ...hooks }) }) },
@@ -140,7 +140,7 @@ export const requests = [
   {
     name: '`fetch`, refused, `timeout`',
     outcome: 'refused',
-    ...http({ config: { timeout: 1000 }, circuit }),
+    ...http({ config: { timeout: TIMEOUT }, circuit }),
   },
   { name: '`fetch`, refused, `fallback`', outcome: 'spared', ...withFallback },
   { name: '`raw`', ...http(raw) },
@@ -151,7 +151,7 @@ export const requests = [
     name: '`native`, one `signal` for all calls',
     ...http({ ...native, options: () => ({ signal }) }),
   },
-  { name: '`native`, `timeout`', ...oursAlone(http({ ...native, config: { timeout: 1000 } })) },
+  { name: '`native`, `timeout`', ...oursAlone(http({ ...native, config: { timeout: TIMEOUT } })) },
   { name: '`native`, refused', outcome: 'refused', ...http({ ...native, circuit }) },
   { name: '`$fetch`', ...http(), bare: () => exported(ofetch), ours: () => exported($fetch) },
   {
