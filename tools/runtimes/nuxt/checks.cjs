@@ -115,9 +115,16 @@ const CHECKS = {
       [`sees a hang and the recovery through ${way}`, hang(path)],
     ]),
   ),
+  'sees an outage and the recovery through a cached route': outage('/api/cached?port='),
   'renders a page whose useFetch is refused': rendersWithError('/useFetch?port='),
   'renders a page whose useAsyncData is refused': rendersWithError('/useAsyncData?port='),
   'renders a page whose own route is refused': rendersWithError('/ownRoute?port='),
+
+  async 'guards a proxy route rule'(_server, upstream, project) {
+    const rules = JSON.stringify({ '/api/ruled': { proxy: { to: upstream.origin } } });
+    const server = await BuiltServer.start(project, { ...ENV, NUXT_NITRO_ROUTE_RULES: rules });
+    await outage('/api/ruled?port=')(server, upstream).finally(() => server.stop());
+  },
 
   async 'does not retry a refusal, or wait to'(server, upstream) {
     await trip(server, upstream);

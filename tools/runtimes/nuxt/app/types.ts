@@ -1,5 +1,7 @@
 // Only the type checker reads this file.
+import type { NitroAppPlugin, NitroConfig } from 'nitropack/types';
 import type { NuxtConfig } from 'nuxt/schema';
+import nitroModule, { protectServer } from 'ofetch-breaker/nitro';
 
 export const configs: NuxtConfig[] = [
   { circuitBreaker: { enabled: true, circuit: { threshold: 'auto', observeOnly: true } } },
@@ -8,6 +10,9 @@ export const configs: NuxtConfig[] = [
   // @ts-expect-error Runtime config cannot carry a function.
   { circuitBreaker: { circuit: { shouldHandle: () => true } } },
 ];
+
+export const nitro: NitroConfig = { modules: [nitroModule] };
+export const byHand: NitroAppPlugin = (nitroApp) => protectServer(nitroApp, useRuntimeConfig());
 
 export async function routes() {
   const count: number = (await $fetch('/api/stock')).inStock;
