@@ -443,7 +443,7 @@ export class OriginCircuit {
   actOn(permit: Permit, judgement: Judgement, outcome: Outcome | undefined, now: number): void {
     const phase = this.#phase;
     const isCurrent = permit.phase === phase;
-    if (phase.state !== 'closed' || judgement.verdict === 'failure') {
+    if (phase.state !== 'closed' || judgement.verdict === 'failure' || this.#health.outage) {
       const { settings, context } = permit;
       const trigger = { cause: 'call', settings, context, outcome } as const;
       if (judgement.verdict === 'success') this.#succeeded(permit, judgement, trigger);
@@ -461,7 +461,9 @@ export class OriginCircuit {
     const phase = this.#phase;
     if (ending === 'cancellation' && 'isShared' in phase && phase.isShared) return;
     if (phase.state === 'half-open' && permit.phase === phase) this.#passProbe(phase, trigger);
-    else if ('hung' in phase && phase.hung === permit.phase && ending === 'answer') {
+    else if (permit.phase === phase) {
+      if (permit.settings.policy.seesOverloadReturn(this.#health)) this.#trip(trigger, 'relapse');
+    } else if ('hung' in phase && phase.hung === permit.phase && ending === 'answer') {
       const ms = this.now() - (permit.startedAt ?? Infinity);
       if (!permit.settings.policy.disprovesHang(this.#health, ms)) return;
       this.#health.clear(true);

@@ -165,8 +165,9 @@ export class Health {
 
   /** A call was answered well after `ms`, if its length means anything. */
   learn(kind: number, sentAt: number, ms: number | undefined, now: number): void {
-    this.#outage?.succeeded();
-    this.#limit?.succeeded(ms ?? 0, this.latencyOf(kind).usual, this.#inFlight, now);
+    const { usual } = this.latencyOf(kind);
+    this.#outage?.succeeded(sentAt, ms, usual);
+    this.#limit?.succeeded(ms ?? 0, usual, this.#inFlight, now);
     if (ms === undefined) return;
     const well = !this.#outage && !this.#isUnresponsive;
     this.#latency.learn(ms, now, well);
@@ -175,6 +176,7 @@ export class Health {
 
   addFailure({ kind, startedAt }: SentCall, timedOut: boolean, now: number): void {
     this.#evidence.addFailure(now);
+    this.#outage?.failed();
     if (kind) (this.#kinds ??= new CallKinds()).addFailure(kind);
     if (timedOut) this.#limit?.timedOut(startedAt ?? now, now);
     else if (!this.#outage?.isTolerated(now)) this.#limit?.failed(now);

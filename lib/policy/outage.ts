@@ -1,3 +1,5 @@
+import { QueueWatch } from './queue-watch';
+
 /** For how long after a close an opening is a relapse. */
 const PROBATION = 10_000;
 /** The bounds of the time that a circuit stays closed once breaks have stopped helping. */
@@ -21,6 +23,7 @@ export interface OutageRecord {
 export class Outage {
   readonly since: number;
   #downSince: number;
+  #openedAt: number;
   #closedAt: number | undefined;
   #calledAt: number;
   #relapses = 0;
@@ -32,9 +35,10 @@ export class Outage {
   #wasBack = false;
   #otherKindsRefused = 0;
   #timedOut = false;
+  #queue: QueueWatch | undefined;
 
   constructor(since: number) {
-    this.since = this.#downSince = this.#calledAt = since;
+    this.since = this.#downSince = this.#openedAt = this.#calledAt = since;
   }
 
   static restore(record: OutageRecord, savedAt: number): Outage {
@@ -68,6 +72,11 @@ export class Outage {
     return this.#otherKindsRefused >= 2;
   }
 
+  /** Whether answers have slowed down since the close, as they did on the way to the timeouts. */
+  get isQueueing(): boolean {
+    return this.#queue?.seesQueue === true;
+  }
+
   /** A dependency that is either quite up or quite down is not troubled by the number of our calls. */
   get callsForLimit(): boolean {
     const isFlapping = this.#wasBack && this.#needlessBreaks === 0;
@@ -86,8 +95,9 @@ export class Outage {
       if (this.#wasBack) this.#downSince = now;
     }
     this.#closedAt = undefined;
-    this.#calledAt = now;
+    this.#openedAt = this.#calledAt = now;
     this.#successes = 0;
+    this.#queue = undefined;
     this.#timedOut ||= timedOut;
   }
 
@@ -101,8 +111,17 @@ export class Outage {
     this.#needlessBreaks = failedProbes === 0 ? this.#needlessBreaks + 1 : 0;
   }
 
-  succeeded(): void {
+  /** `ms` is how long the call took, if that means anything. */
+  succeeded(sentAt: number, ms: number | undefined, usual: number): void {
     if (this.#closedAt !== undefined) this.#successes++;
+    if (!this.#timedOut || ms === undefined || sentAt < this.#openedAt) return;
+    if (this.#closedAt === undefined) this.#queue = new QueueWatch(ms);
+    else this.#queue?.add(sentAt, ms, usual);
+  }
+
+  /** Among many calls some succeed by luck, so only the first ones after a close can make a good spell. */
+  failed(): void {
+    if (this.#closedAt !== undefined && this.#successes < GOOD_SPELL) this.#successes = -Infinity;
   }
 
   /**

@@ -83,6 +83,11 @@ export class Policy {
     return this.#rules.find((rule) => rule.isMet(health, now))?.reason;
   }
 
+  /** Whether a success should open a closed circuit: it is one of a queue that only a limit can stop. */
+  seesOverloadReturn({ outage }: Health): boolean {
+    return !!outage?.isQueueing && outage.relapses === 0 && this.tunesOpening && this.tunesBreaks;
+  }
+
   /** Whether the pooled failures of several processes show an outage. Ratios are not pooled. */
   showsOutage(run: Run): boolean {
     return this.#rules.some((rule) => rule.reason === 'failures' && rule.isMetBy(run));

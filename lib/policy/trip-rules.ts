@@ -37,7 +37,9 @@ export const selfTuningRule: TripRule = {
       return evidence.streak >= MIN_FAILURES && now - evidence.streakSince >= RATE_WINDOW + usual;
     }
     const isQuiet = evidence.window.calls - evidence.window.failures < QUIET;
-    return (isQuiet && health.inFlight === 0) || now - evidence.failingSince >= BLIP + usual;
+    // Calls that timed out have already waited longer than a success takes.
+    const blip = health.isUnresponsive ? BLIP : BLIP + usual;
+    return (isQuiet && health.inFlight === 0) || now - evidence.failingSince >= blip;
   },
   isMetBy: ({ streak, calls }) => streak >= MIN_FAILURES && streak ** 2 >= calls - streak,
 };

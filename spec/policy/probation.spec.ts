@@ -1,5 +1,15 @@
 import type { CircuitOptions } from 'ofetch-breaker';
-import { fail, failuresToOpen, hang, recover, refusal, rig, succeed } from '../support/circuit-rig';
+import {
+  answerIn,
+  TIMEOUT,
+  fail,
+  failuresToOpen,
+  hang,
+  recover,
+  refusal,
+  rig,
+  succeed,
+} from '../support/circuit-rig';
 import { count, simulate, type Simulation } from '../support/simulation';
 
 /** A circuit that has been through `outages` openings, each ended by its first probe. */
@@ -29,6 +39,25 @@ describe('probation', () => {
     clock.advance(10_000);
     expect([failuresToOpen(circuit), circuit.snapshot().reason]).toEqual([5, 'failures']);
   });
+
+  it.each([
+    ['grow slower than the probe', [100, 500, 700, 900], ['open', 'relapse']],
+    ['are all as slow as the probe', [900, 900, 900, 900], ['closed', undefined]],
+    ['are slow now and then', [100, 900, 900, 100, 900, 900], ['closed', undefined]],
+  ])(
+    'after timeouts, with answers that %s, relapses only on a queue',
+    async (_, latencies, expected) => {
+      const parts = rig();
+      const { circuit, clock } = parts;
+      await answerIn(parts, 100, 5);
+      const calls = Array.from({ length: 5 }, () => hang(circuit));
+      clock.advance(2000);
+      await Promise.all(calls.map((call) => call.fail(TIMEOUT)));
+      clock.advance(5000);
+      for (const ms of latencies) await answerIn(parts, ms, 1);
+      expect([circuit.state, circuit.snapshot().reason]).toEqual(expected);
+    },
+  );
 
   it('leaves a numeric threshold as it is', () => {
     expect(failuresToOpen(recovered(1, { threshold: 3 }).circuit)).toBe(3);
