@@ -4,7 +4,7 @@ import type { FleetLink } from './fleet-link';
 import type { Ending, Outage } from './fleet-record';
 
 /** For how long another process's failure stands in for a call of this one. */
-export const TURN = 2000;
+const TURN = 2000;
 /** A circuit that would be in a break anyway adds this share of one to the turn, up to a limit. */
 const BREAK_SHARE = 1 / 3;
 const MAX_ADDED = 1200;
@@ -16,6 +16,15 @@ const SCATTER = 0.045;
 /** Bounds how many others a process waits for, twice each, before it probes for itself. */
 const MAX_PROBERS = 32;
 
+/** A spell in which a circuit is open on others' word: alone, it would still be calling. */
+interface Trust {
+  /** On the circuit's clock. */
+  readonly since: number;
+  readonly refusedBefore: number;
+  /** A process that has not failed may be the one that works. Until it has, later probes do not put it off. */
+  lastNewsAt?: number;
+}
+
 /**
  * Decides what the fleet's outage does to one circuit. It only puts off the next probe, and only for a
  * turn after some process has found the dependency down, so nothing that others do can keep it waiting.
@@ -23,11 +32,10 @@ const MAX_PROBERS = 32;
 export class Follower {
   readonly #circuit: OriginCircuit;
   readonly #link: FleetLink;
-  /** Set while the circuit is open on others' word: alone, it would still be calling. */
-  #lent: { refusedBefore: number; isUntried: boolean } | undefined;
+  #trust: Trust | undefined;
   /** The probes of others since this circuit's own, and who sent them. */
   #turns = 0;
-  #probers: string[] = [];
+  readonly #probers = new Set<string>();
   #seen: Pick<Outage, 'since' | 'failedProbes' | 'probedAt'> | undefined;
 
   constructor(circuit: OriginCircuit, link: FleetLink) {
@@ -38,12 +46,13 @@ export class Follower {
   /** Whether the circuit has stopped calls, and would have without the fleet. */
   get isOpenAnyway(): boolean {
     const { phase } = this.#circuit;
-    return phase.state !== 'closed' && phase.reason !== 'manual' && !this.#lent;
+    return phase.state !== 'closed' && phase.reason !== 'manual' && !this.#trust;
   }
 
   closed(): void {
-    this.#lent = undefined;
-    this.#turns = this.#probers.length = 0;
+    this.#trust = undefined;
+    this.#turns = 0;
+    this.#probers.clear();
   }
 
   /** Takes in the outage's record, of which some changes bring news of a probe. */
@@ -60,10 +69,9 @@ export class Follower {
     const { state } = this.#circuit;
     const isOthersTurn = seen && probedAt !== seen.probedAt && prober !== this.#link.address.member;
     if (isOthersTurn && state !== 'closed') {
-      if (!this.#probers.includes(prober) && this.#probers.length < MAX_PROBERS)
-        this.#probers.push(prober);
+      if (this.#probers.size < MAX_PROBERS) this.#probers.add(prober);
       // The others may be the sick ones: when they have had two turns each, this process is due its own.
-      if (++this.#turns >= 2 * this.#probers.length) return;
+      if (++this.#turns >= 2 * this.#probers.size) return;
     }
     // A probe that is still out may yet pass, so it stops no call that has waited long enough.
     const isNextTurn = this.isOpenAnyway && probedAt - (seen?.probedAt ?? 0) < LULL;
@@ -73,17 +81,20 @@ export class Follower {
 
   /** A call of this circuit has failed, which went out `at`. The dependency may have asked for the break. */
   failed(outage: Outage | undefined, at: number, isBreakAsked: boolean): void {
-    if (this.#lent) this.#lent.isUntried = false;
+    if (this.#trust) this.#trust.lastNewsAt = undefined;
     if (outage) this.#hold(outage, at);
     else this.#reckon();
-    if (this.#lent && !isBreakAsked) this.#circuit.rescheduleProbe(0, TURN);
+    if (this.#trust && !isBreakAsked) this.#circuit.rescheduleProbe(0, TURN);
   }
 
   /** Only a failure of its own shows that a circuit may wait long for a probe that hangs. */
   probing(): void {
-    this.#turns = this.#probers.length = 0;
-    const { phase } = this.#circuit;
-    if (this.#lent ?? ('reason' in phase && phase.reason === 'fleet'))
+    this.#turns = 0;
+    this.#probers.clear();
+    const { phase, health } = this.#circuit;
+    // Its probe before this one has gone unanswered for a whole turn.
+    if (this.#trust && health.inFlight > 0) this.#trust.lastNewsAt = undefined;
+    if (this.#trust ?? ('reason' in phase && phase.reason === 'fleet'))
       this.#circuit.rescheduleProbe(0, TURN);
   }
 
@@ -94,55 +105,60 @@ export class Follower {
     if (phase.state === 'closed' || phase.reason === 'manual') return;
     if (by === 'success') {
       // It was no outage for all. What failed here still counts, so a sick process trips by itself.
-      if (this.#lent ?? phase.reason === 'fleet') circuit.closeFor('fleet', true);
-    } else if (this.#lent) circuit.closeFor('fleet');
+      if (this.#trust ?? phase.reason === 'fleet') circuit.closeFor('fleet', true);
+    } else if (this.#trust) circuit.closeFor('fleet');
     else circuit.recover(this.#seen?.failedProbes ?? 0);
   }
 
   /** Stops calls for a turn from `at`, when the dependency was last found down. */
   #hold(outage: Outage, at: number): void {
-    const [circuit, link] = [this.#circuit, this.#link];
-    const { phase, totals, health } = circuit;
-    const { policy } = circuit.settings;
-    let lent = this.#lent;
-    if (phase.state === 'closed') {
-      // However many others fail, a process for which the dependency works keeps calling it.
-      const isFailing =
-        runOf(policy, health, circuit.now()).streak > 0 ||
-        isKeptWaiting(policy, health, circuit.now());
-      if (!isFailing && totals.success + totals.failure + totals.refused > 0) return;
-      lent = { refusedBefore: totals.refused, isUntried: !isFailing };
-    } else if (phase.reason === 'manual') return;
-    else this.#reckon();
-
-    const now = link.clock.now();
-    // A process that has never failed may be the one that works, so it is spared for one turn only.
-    const from = Math.min(
-      at,
-      now,
-      lent?.isUntried ? Math.max(outage.since, link.joinedAt) : Infinity,
-    );
-    const lead = outage.queue?.[0] === link.address.member ? HEAD_START : SCATTER * Math.random();
-    const usualBreak = policy.tunesBreaks
-      ? circuit.nextBreak().duration
-      : outage.breakEndsAt - (this.#seen?.probedAt ?? 0);
-    const turn = policy.tunesBreaks ? TURN : Math.min(TURN, usualBreak);
-    const added = this.isOpenAnyway ? Math.min(BREAK_SHARE * usualBreak, MAX_ADDED) : 0;
-    const ms = Math.round(from - now + turn * (1 - lead) + added);
+    const [circuit, now] = [this.#circuit, this.#link.clock.now()];
+    const { phase } = circuit;
+    this.#reckon();
+    const trust = phase.state === 'closed' ? this.#trustIn(outage) : this.#trust;
+    if (phase.state === 'closed' ? !trust : phase.reason === 'manual') return;
+    const ms = Math.round(Math.min(at, now, trust?.lastNewsAt ?? now) + this.#turn(outage) - now);
     if (phase.state !== 'closed') circuit.rescheduleProbe(ms);
     else if (ms > 0) {
-      this.#lent = lent;
+      this.#trust = trust;
       circuit.openFor('fleet', ms);
     }
   }
 
-  /** The dependency is still down, so the calls that were refused until now would have failed. */
+  /** However many others fail, a closed circuit for which the dependency works takes nothing on trust. */
+  #trustIn(outage: Outage): Trust | undefined {
+    const { settings, health, totals, admitted } = this.#circuit;
+    const trust = { since: this.#circuit.now(), refusedBefore: totals.refused };
+    if (runOf(settings.policy, health, trust.since).streak > 0) return trust;
+    if (admitted === 0)
+      return { ...trust, lastNewsAt: Math.max(outage.since, this.#link.joinedAt) };
+    const hangsToo =
+      outage.reason === 'hang' && isKeptWaiting(settings.policy, health, trust.since);
+    return hangsToo ? { ...trust, lastNewsAt: this.#link.clock.now() } : undefined;
+  }
+
+  /** The length of this process's turn. With fixed breaks, it is no longer than the latest prober's. */
+  #turn({ queue, breakEndsAt }: Outage): number {
+    const { tunesBreaks } = this.#circuit.settings.policy;
+    const usualBreak = tunesBreaks
+      ? this.#circuit.nextBreak().duration
+      : breakEndsAt - (this.#seen?.probedAt ?? 0);
+    const lead = queue?.[0] === this.#link.address.member ? HEAD_START : SCATTER * Math.random();
+    const added = this.isOpenAnyway ? Math.min(BREAK_SHARE * usualBreak, MAX_ADDED) : 0;
+    return (tunesBreaks ? TURN : Math.min(TURN, usualBreak)) * (1 - lead) + added;
+  }
+
+  /** The dependency is still down, so the calls refused until now would have failed, and may have tripped it. */
   #reckon(): void {
-    if (!this.#lent || this.#lent.isUntried) return;
+    if (!this.#trust || this.#trust.lastNewsAt !== undefined) return;
     const { totals, health, settings } = this.#circuit;
-    const missed = totals.refused - this.#lent.refusedBefore;
     const { streak, window } = health.evidence;
-    if (settings.policy.wouldOpen({ streak: streak + missed, calls: window.calls + missed }))
-      this.#lent = undefined;
+    const missed = totals.refused - this.#trust.refusedBefore;
+    const inWindow = Math.min(
+      1,
+      (window.duration ?? Infinity) / (this.#circuit.now() - this.#trust.since),
+    );
+    const run = { streak: streak + missed, calls: window.calls + missed * inWindow };
+    if (settings.policy.wouldOpen(run)) this.#trust = undefined;
   }
 }

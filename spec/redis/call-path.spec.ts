@@ -1,4 +1,4 @@
-import { calls, errors, openFleet, scenario, until } from './support/scenario';
+import { calls, errors, scenario, until } from './support/scenario';
 
 describe('no call waits for Redis', () => {
   scenario('a healthy fleet sends heartbeats, and nothing for a call', async (bed) => {
@@ -9,16 +9,11 @@ describe('no call waits for Redis', () => {
       const results = await Promise.all(members.map((member) => calls(member, 30, way)));
       expect(results.flat()).toEqual(Array(60).fill('ok'));
     }
-    await until(async () => (await bed.redis.commandCounts()).mget);
+    await until(async () => (await bed.redis.commandCounts()).evalsha);
 
-    const {
-      mget,
-      info: _info,
-      'config|resetstat': _reset,
-      ...others
-    } = await bed.redis.commandCounts();
-    expect(others).toEqual({});
-    expect(mget).toBeLessThan(60);
+    const { evalsha, ...others } = await bed.redis.commandCounts();
+    expect(Object.keys(others).sort()).toEqual(['config|resetstat', 'getrange', 'info', 'time']);
+    expect(evalsha).toBeLessThan(60);
     expect(await bed.redis.send('KEYS', '*')).toEqual([]);
   });
 
@@ -29,24 +24,21 @@ describe('no call waits for Redis', () => {
 
     expect(await calls(member, 30)).toContain('failed');
     await member.fleet.stop();
-    expect(await bed.redis.commandCounts()).not.toHaveProperty('eval');
+    expect(await bed.redis.commandCounts()).not.toHaveProperty('set');
   });
 
-  scenario(
-    'a due probe is refused while its lease is claimed, and a later call probes',
-    async (bed) => {
-      const members = await bed.processes(2, { circuit: { breakDuration: 1000 } });
-      const [prober] = members;
-      await openFleet(bed, members);
-      bed.origin.answer = () => 200;
-      await until(async () => (await prober.snapshot()).retryAfter === 0);
+  scenario('the script is sent once, and again after Redis has forgotten it', async (bed) => {
+    const [member] = await bed.members(1);
+    const other = bed.member();
+    await other.join();
+    await bed.quiesce([member, other]);
+    expect((await bed.redis.commandCounts()).eval).toBe(1);
 
-      expect(await prober.call()).toBe('refused');
-      await until(async () => (await prober.call()) === 'ok');
-      await bed.reach(members, 'closed');
-      expect(members.flatMap(errors)).toEqual([]);
-    },
-  );
+    await bed.redis.send('SCRIPT', 'FLUSH');
+    member.isolate();
+    await bed.reach([other], 'isolated');
+    expect([member, other].flatMap(errors)).toEqual([]);
+  });
 
   scenario('calls are admitted, counted and refused before Redis can answer', async (bed) => {
     const [{ registry }] = await bed.members(1);

@@ -2,11 +2,17 @@ import { Redis } from 'ioredis';
 import { CircuitBreakerRegistry, CircuitOptionsError } from 'ofetch-breaker';
 import { RedisFleet } from 'ofetch-breaker/redis';
 import { createClient } from 'redis';
-import { errors, key, LONG, openFleet, scenario, states, until } from './support/scenario';
-
-async function connections(bed): Promise<number> {
-  return (await bed.redis.send('CLIENT', 'LIST')).trim().split('\n').length;
-}
+import {
+  connections,
+  errors,
+  key,
+  LONG,
+  noticed,
+  openFleet,
+  scenario,
+  states,
+  until,
+} from './support/scenario';
 
 /** Two fleets on one server, which give a circuit of the same name opposite commands. */
 async function expectApart(bed, options, otherOptions) {
@@ -39,33 +45,60 @@ describe('new RedisFleet()', () => {
 });
 
 describe('the client', () => {
-  scenario.with('ioredis cluster', 'node-redis cluster')('may be a cluster', async (bed) => {
-    const members = await bed.processes(3, { circuit: { breakDuration: 500 } });
+  const KINDS = [
+    'ioredis cluster',
+    'node-redis cluster',
+    'ioredis-5',
+    'node-redis-5',
+    'node-redis pool',
+    'node-redis-5 pool',
+  ];
+
+  scenario.with(...KINDS)('may be a cluster, a pool or of version 5', async (bed) => {
+    const members = await bed.processes(2, { circuit: { breakDuration: 2000 } });
     await openFleet(bed, members);
     bed.origin.answer = () => 200;
-    await until(async () => (await members[2].call()) === 'ok');
+    await until(async () => (await members[1].call()) === 'ok');
     await bed.reach(members, 'closed');
 
     await members[0].isolate();
     members.push(...(await bed.processes(1)));
     await bed.reach(members, 'isolated');
     expect(members.flatMap(errors)).toEqual([]);
-    expect(await Promise.all(members.map((member) => member.leave()))).toEqual([0, 0, 0, 0]);
+    expect(await Promise.all(members.map((member) => member.leave()))).toEqual([0, 0, 0]);
   });
 
   scenario.once('may be of the other package than the rest of the fleet', async (bed) => {
     const circuit = { breakDuration: LONG };
     const members = await bed.members(1, { circuit, kind: 'node-redis' });
-    members.push(...(await bed.members(2, { circuit })));
+    members.push(...(await bed.members(2, { circuit, isTimeStopped: true })));
     await openFleet(bed, members);
     expect(await members[2].call()).toBe('refused');
   });
 
-  scenario.once('may have lazyConnect', async (bed) => {
-    const members = await bed.members(2, { clientOptions: { lazyConnect: true } });
+  scenario.once('may have lazyConnect, and no offline queue', async (bed) => {
+    const clientOptions = { lazyConnect: true, enableOfflineQueue: false };
+    const members = await bed.members(2, { clientOptions });
     members[0].isolate();
     await bed.reach(members, 'isolated');
     expect(members.flatMap(errors)).toEqual([]);
+  });
+
+  scenario.with(
+    'node-redis',
+    'node-redis-5',
+    'node-redis pool',
+  )('may have a client-side cache, which does not hide a frozen Redis', async (bed) => {
+    const members = await bed.members(2, { clientOptions: { RESP: 3, clientSideCache: {} } });
+    await bed.quiesce(members);
+    const { evalsha } = await bed.redis.commandCounts();
+    await until(async () => (await bed.redis.commandCounts()).evalsha >= evalsha + 4);
+    expect(members.flatMap(errors)).toEqual([]);
+
+    bed.redis.freeze();
+    await noticed(members);
+    expect(errors(members[0])).toEqual([expect.stringContaining('Redis did not answer')]);
+    bed.redis.thaw();
   });
 
   scenario.once('may have a keyPrefix, which sets its fleet apart', async (bed) => {

@@ -76,7 +76,11 @@ describe('isolate() and close()', () => {
     expect(await stored(bed)).not.toHaveProperty('outage');
   });
 
-  scenario('apply in the order given, when one process gives many at once', async (bed) => {
+  scenario.with(
+    'ioredis',
+    'node-redis',
+    'node-redis pool',
+  )('apply in the order given, when one process gives many at once', async (bed) => {
     const members = await bed.members(2);
     for (let pairs = 0; pairs < 100; pairs++) {
       members[0].close();

@@ -24,9 +24,9 @@ describe('changes that come from the fleet', () => {
     const opened = (rest) => ['onOpened', 'opened'].map((by) => [by, { context, ...rest }]);
     const closed = (rest) => ['onClosed', 'closed'].map((by) => [by, { context, ...rest }]);
     expect(heard).toEqual([
-      ...opened({ manual: false, breakDuration: expect.any(Number) }),
+      ...opened({ manual: false, reason: 'fleet', breakDuration: expect.any(Number) }),
       ...closed({ manual: false }),
-      ...opened({ manual: true, breakDuration: Infinity }),
+      ...opened({ manual: true, reason: 'manual', breakDuration: Infinity }),
       ...closed({ manual: true }),
     ]);
   });

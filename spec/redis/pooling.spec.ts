@@ -1,13 +1,25 @@
-import { ResilientFetchClient } from 'ofetch-breaker';
-import { calls, key, LONG, openFleet, scenario, states, stored, until } from './support/scenario';
+import { ManualClock, ResilientFetchClient } from 'ofetch-breaker';
+import {
+  calls,
+  key,
+  LONG,
+  openFleet,
+  permitOf,
+  scenario,
+  states,
+  stored,
+  TURN,
+  until,
+} from './support/scenario';
 
 const circuit = { breakDuration: LONG };
+const options = { circuit, isTimeStopped: true };
 
 describe('failures are pooled', () => {
   scenario(
     'processes open together before any would alone, and spare those yet to call',
     async (bed) => {
-      const members = await bed.processes(4, { circuit });
+      const members = await bed.processes(4, options);
       const [a, b, c, idle] = members;
       bed.origin.answer = () => 503;
 
@@ -17,16 +29,16 @@ describe('failures are pooled', () => {
       expect(await states(members)).toEqual(Array(4).fill('closed'));
       await calls(c, 2);
       await bed.reach([a, b, c], 'open');
+      const [newcomer] = await bed.members(1, options);
       await bed.quiesce(members);
 
-      const [newcomer] = await bed.processes(1, { circuit });
       for (const member of [a, b, c, idle, newcomer]) expect(await member.call()).toBe('refused');
       expect(bed.origin.hits).toHaveLength(8);
     },
   );
 
   scenario('origins, methods and plain circuits are all shared, each by its name', async (bed) => {
-    const members = await bed.processes(3, { circuit });
+    const members = await bed.processes(3, options);
     const [a, b, idle] = members;
     bed.origin.answer = () => 503;
 
@@ -79,39 +91,55 @@ describe('failures are pooled', () => {
   });
 
   scenario.once(
-    'a trip from before a process started still counts, if its process lives',
+    'a trip from before a process started counts once a probe has failed',
     async (bed) => {
-      const [early, idle] = await bed.members(2, { circuit });
+      const clock = new ManualClock();
+      const [early, idle] = await bed.members(2, { circuit, clock });
       bed.origin.answer = () => 503;
       await calls(early, 5);
       await bed.quiesce([early, idle]);
-
-      const [late] = await bed.members(1, { circuit });
+      const [late] = await bed.members(1, options);
       await calls(late, 5);
+      await bed.quiesce([early, late, idle]);
+      expect(await states([idle])).toEqual(['closed']);
+
+      clock.advance(LONG);
+      await early.call();
       await bed.reach([idle], 'open');
     },
   );
 
   scenario.once('a process that has never called is spared in a second outage too', async (bed) => {
-    const members = await bed.members(3, { circuit: { breakDuration: 500 } });
+    const clock = new ManualClock();
+    const members = await bed.members(3, { circuit, clock });
     await openFleet(bed, members);
-    bed.origin.answer = () => 200;
-    await until(async () => (await members[0].call()) === 'ok');
+    clock.advance(LONG);
+    permitOf(bed, members[0]).succeed();
     await bed.reach(members, 'closed');
 
-    for (const { registry } of members) registry.configure(circuit);
     await openFleet(bed, members);
     expect(await members[2].call()).toBe('refused');
   });
 
-  scenario.once('a Retry-After that opened the circuits sets the break for all', async (bed) => {
-    const members = await bed.members(3, { circuit: { threshold: 1, breakDuration: 1 } });
+  scenario.once('a Retry-After is obeyed by a process that only followed', async (bed) => {
+    const clock = new ManualClock();
+    const members = await bed.members(3, { clock });
+    await openFleet(bed, members);
+    clock.advance(TURN);
     const fetch = async () => new Response('', { status: 429, headers: { 'retry-after': '60' } });
-    for (const { registry } of members.slice(0, 2)) {
-      await new ResilientFetchClient({ registry, fetch }).native(bed.origin.url);
-    }
+    await new ResilientFetchClient({ registry: members[2].registry, fetch }).native(bed.origin.url);
+    expect(members[2].snapshot().retryAfter).toBe(60_000);
+  });
+
+  scenario.once('a cancellation withdraws no failures', async (bed) => {
+    const members = await bed.members(3, options);
+    const [a, b] = members;
+    bed.origin.answer = () => 503;
+    await calls(a, 4);
+    permitOf(bed, a).fail(AbortSignal.abort().reason);
+    await calls(b, 4);
+    await calls(members[2], 2);
     await bed.reach(members, 'open');
-    expect(members[2].snapshot().retryAfter).toBeGreaterThan(30_000);
   });
 
   scenario.once('open() by hand stays in its process, before start() and after', async (bed) => {

@@ -1,8 +1,7 @@
-import { ManualClock } from 'ofetch-breaker';
 import {
   calls,
   key,
-  turnOf,
+  noticed,
   errors,
   LONG,
   openFleet,
@@ -15,8 +14,6 @@ import {
 
 const circuit = { breakDuration: LONG };
 const TROUBLE = expect.stringContaining('circuits decide locally');
-
-const noticed = (members) => until(() => members.every((member) => errors(member).length > 0));
 
 /** Disconnects an ioredis member alone, and resolves to the function that lets it back. */
 async function cutOff(member) {
@@ -44,6 +41,7 @@ describe('trouble with Redis', () => {
         expect(await calls(members[0], 5, 'plain')).toEqual(Array(5).fill('failed'));
         expect(await states(members, 'db')).toEqual(['open', 'closed']);
 
+        await noticed(members);
         await bed.redis[end]();
         await bed.quiesce(members);
         expect(await states(members)).toEqual(['closed', 'closed']);
@@ -75,14 +73,19 @@ describe('trouble with Redis', () => {
 
     await noticed(members);
     await until(async () => (await stored(bed))?.outage);
-    const [newcomer] = await bed.members(1, { circuit });
-    expect(newcomer.snapshot('db').state).toBe('isolated');
-    expect(await newcomer.call()).toBe('refused');
+    expect(await bed.member().fleet.list()).toEqual(
+      expect.arrayContaining(
+        [
+          { name: 'db', state: 'isolated' },
+          { name: bed.origin.url, state: 'open' },
+        ].map((it) => expect.objectContaining(it)),
+      ),
+    );
     expect(members.map(errors)).toEqual([[TROUBLE], [TROUBLE]]);
   });
 
   scenario('a restart from an old dump brings back no isolation and no outage', async (bed) => {
-    const members = await bed.members(3, { circuit: { breakDuration: 1000 } });
+    const members = await bed.members(3, { circuit: { breakDuration: 2000 } });
     const [a, b] = members;
     a.isolate('reopened');
     a.close('shut');
@@ -109,7 +112,7 @@ describe('trouble with Redis', () => {
   scenario.once(
     'the end of an earlier outage, from an old dump, does not end this one',
     async (bed) => {
-      const members = await bed.members(3, { circuit: { breakDuration: 300 } });
+      const members = await bed.members(2, { circuit: { breakDuration: 1000 } });
       const [a] = members;
       await openFleet(bed, members);
       bed.origin.answer = () => 200;
@@ -118,8 +121,8 @@ describe('trouble with Redis', () => {
       await bed.redis.send('SAVE');
 
       for (const { registry } of members) registry.configure(circuit);
-      await openFleet(bed, members.slice(0, 2));
-      const [follower] = await bed.members(1, { circuit });
+      await openFleet(bed, members);
+      const [follower] = await bed.members(1, { circuit, isTimeStopped: true });
       expect(await follower.call()).toBe('refused');
       await bed.redis.kill();
       await bed.redis.boot();
@@ -166,17 +169,40 @@ describe('trouble with Redis', () => {
     await until(() => members.every((member) => errors(member).length === 2));
   });
 
-  scenario.once(
-    'a record that is evicted does not keep a circuit waiting for its lease',
-    async (bed) => {
-      const clock = new ManualClock();
-      const members = await bed.members(2, { clock, circuit });
-      await openFleet(bed, members);
-      await bed.redis.send('DEL', key(`circuit:${bed.origin.url}`));
-      clock.advance(2 * LONG);
+  for (const evicted of ['circuit:db', 'index']) {
+    scenario.once(
+      `an isolation is put back when only its ${evicted} key is evicted`,
+      async (bed) => {
+        const [member] = await bed.members(1);
+        member.isolate('db');
+        await until(() => stored(bed, 'db'));
+        await bed.redis.send('DEL', key(evicted));
 
-      await turnOf(bed, members[0]);
-      expect(errors(members[0])).toEqual([expect.stringContaining('Redis has lost records')]);
+        await until(() => bed.redis.send('EXISTS', key(evicted)));
+        expect(errors(member)).toEqual([expect.stringContaining('Redis has lost records')]);
+        await member.stop();
+        const [successor] = await bed.members(1);
+        expect(successor.snapshot('db').state).toBe('isolated');
+      },
+    );
+  }
+
+  scenario.once(
+    'an isolation outlasts a rolling deploy on a full cache with allkeys-lru',
+    async (bed) => {
+      const [member] = await bed.members(1);
+      member.isolate('db');
+      await until(() => stored(bed, 'db'));
+      await bed.redis.send('CONFIG', 'SET', 'maxmemory', '4mb', 'maxmemory-policy', 'allkeys-lru');
+      for (let filler = 0; await bed.redis.send('EXISTS', key('circuit:db')); filler++) {
+        await bed.redis.send('SET', `filler:${filler}`, 'x'.repeat(50_000));
+        if (errors(member).length > 0) break;
+      }
+      await bed.redis.send('CONFIG', 'SET', 'maxmemory', 0);
+
+      const [successor] = await bed.members(1);
+      await bed.reach([successor], 'isolated', 'db');
+      await noticed([member]);
     },
   );
 

@@ -7,7 +7,9 @@ import {
   states,
   stored,
   transitions,
-  turnOf,
+  available,
+  failProbe,
+  permitOf,
   until,
 } from './support/scenario';
 
@@ -66,7 +68,7 @@ describe('sick processes', () => {
   scenario.once(
     'one whose latest call succeeded follows the fleet at its first failure',
     async (bed) => {
-      const members = await bed.members(3, { circuit });
+      const members = await bed.members(3, { circuit, isTimeStopped: true });
       const well = members[2];
       await well.call();
       await openFleet(bed, members.slice(0, 2));
@@ -105,41 +107,59 @@ describe('sick processes', () => {
     },
   );
 
-  scenario('a busy, sick prober costs the fleet one more break', async (bed) => {
-    const members = await bed.processes(3, { circuit: { breakDuration: 1000 } });
-    const [sick, ...healthy] = members;
-    await openFleet(bed, members);
-    sicken(bed, sick);
-    bed.origin.hits.length = 0;
-    await sick.callEvery(5);
-    await until(() => bed.origin.hits.length > 0);
-
-    await Promise.all(healthy.map((member) => member.callEvery(200)));
-    await bed.reach(healthy, 'closed');
-    expect(bed.origin.hits.slice(0, 2).map(({ status }) => status)).toEqual([503, 200]);
-  });
-
-  for (const [how, end] of [
-    ['fail', (permit) => permit.fail(new Error('down'))],
-    ['hang', (_, clock) => clock.advance(30_000)],
-  ] as const) {
+  for (const [sick, turns] of [
+    [1, 2],
+    [2, 4],
+  ]) {
     scenario.once(
-      `a prober whose probes ${how} does not hold back callers too quiet for a lease`,
+      `${sick} that go on failing after a recovery hold another back for ${turns} turns`,
       async (bed) => {
         const clock = new ManualClock();
-        const members = await bed.members(2, { clock, circuit });
-        const [sick, quiet] = members;
+        const members = await bed.members(3, { clock });
+        const [waiting] = members;
         await openFleet(bed, members);
 
-        for (let turns = 0; turns < 2; turns++) {
-          clock.advance(2 * LONG);
-          end(await turnOf(bed, sick), clock);
-          await sick.call();
-          await bed.quiesce(members);
+        const mayCall: boolean[] = [];
+        for (let turn = 0; turn < turns; turn++) {
+          clock.advance(15_000);
+          await failProbe(bed, members[1 + (turn % sick)], members);
+          mayCall.push(...available(bed, [waiting]));
         }
-        bed.origin.answer = () => 200;
-        expect(await quiet.call()).toBe('ok');
+        expect(mayCall).toEqual([...Array(turns - 1).fill(false), true]);
       },
     );
   }
+
+  scenario.once(
+    'a cancellation by one for which the dependency worked cancels no outage',
+    async (bed) => {
+      const members = await bed.members(3, { circuit });
+      await members[2].call();
+      await openFleet(bed, members.slice(0, 2));
+      await bed.quiesce(members);
+
+      permitOf(bed, members[2]).fail(AbortSignal.abort().reason);
+      await bed.quiesce(members);
+      expect(await stored(bed)).toHaveProperty('outage');
+    },
+  );
+
+  scenario.once(
+    'once an outage has been cancelled, their failed probes start no other',
+    async (bed) => {
+      const clock = new ManualClock();
+      const members = await bed.members(3, { clock });
+      const [well, ...sick] = members;
+      await well.call();
+      await openFleet(bed, sick);
+      await bed.quiesce(members);
+      permitOf(bed, well).succeed();
+      await bed.quiesce(members);
+
+      clock.advance(15_000);
+      for (const member of sick) expect(await member.call()).toBe('failed');
+      await bed.quiesce(members);
+      expect(await stored(bed)).not.toHaveProperty('outage');
+    },
+  );
 });

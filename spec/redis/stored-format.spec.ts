@@ -49,7 +49,16 @@ describe('what the fleet stores', () => {
       'open',
       'isolated',
     ]);
-    expect(member.registry.snapshot().circuits[2]).toMatchObject({ halfOpenAttempts: 2 });
+    expect(await member.fleet.list()).toEqual([
+      {
+        name: 'down',
+        state: 'open',
+        since: 1798761600000,
+        retryAfter: expect.any(Number),
+        reason: 'failures',
+      },
+      { name: 'isolated', state: 'isolated', since: 1798761600000, reason: 'manual' },
+    ]);
     trip('reported');
     expect(await until(() => stored(bed, 'reported'))).toHaveProperty('outage');
     expect(errors(member)).toEqual([]);
@@ -65,7 +74,7 @@ describe('what the fleet stores', () => {
   });
 
   scenario(
-    'only names, states, counts, times and ids are written, each value under the version',
+    'only names, states, counts, times, ids and the class of an error are written, each value under the version',
     async (bed) => {
       const members = await bed.members(2, { circuit: { breakDuration: 1 } });
       const fail = ({ registry }, name: string) => {
@@ -89,9 +98,21 @@ describe('what the fleet stores', () => {
           name: 'down',
           revision: n,
           expiresAt: n,
-          outage: { since: n, failedProbes: 0, breakEndsAt: n, lapsesAt: n },
+          outage: {
+            since: n,
+            failedProbes: 0,
+            breakEndsAt: n,
+            lapsesAt: n,
+            probedAt: n,
+            queue: [id, id],
+            reason: 'failures',
+            lastHandled: 'Error',
+          },
         },
-        { v, by: { id: { streak: 5, calls: 5, tripped: true, at: n } } },
+        {
+          v,
+          by: { id: { streak: 5, calls: 5, tripped: true, brief: expect.any(Boolean), at: n } },
+        },
       ]);
     },
   );
@@ -126,11 +147,8 @@ describe('what the fleet stores', () => {
       const members = await bed.members(2, { circuit: { breakDuration: 1 } });
       bed.origin.answer = () => 503;
       for (const member of members) await calls(member, 5);
-      // A sole prober lets the outage lapse, which leaves a record with a second to live.
-      members[0].callEvery(20);
       await until(() => stored(bed));
-      await until(async () => (await bed.redis.send('DBSIZE')) === 0);
-      members[0].rest();
+      await until(async () => (await bed.redis.send('DBSIZE')) === 0, 40_000);
 
       await bed.quiesce(members);
       expect(members.flatMap(errors)).toEqual([]);
@@ -207,6 +225,37 @@ describe('what the fleet cannot read', () => {
       'Skipped a fleet message of unknown format version 2',
     ]);
   });
+
+  scenario.once(
+    'a record, name or message past the limits is skipped and reported',
+    async (bed) => {
+      const isolation = (name: string, more = {}) =>
+        JSON.stringify({
+          v: 1,
+          name,
+          revision: 1,
+          command: { id: 'a', state: 'isolated', at: 1 },
+          ...more,
+        });
+      const long = 'n'.repeat(1025);
+      await plant(bed, 'large', isolation('large', { more: 'x'.repeat(1_000_000) }));
+      await plant(bed, long, isolation(long));
+      await plant(bed, long.slice(1), isolation(long.slice(1)));
+      const members = await bed.members(2);
+      await bed.redis.send('PUBLISH', CHANNEL, ' '.repeat(20_000));
+      await bed.quiesce(members);
+
+      expect(errors(members[0]).sort()).toEqual([
+        'Skipped a fleet message of over 16384 bytes',
+        'Skipped a fleet record of over 16384 bytes',
+        'Skipped a malformed fleet record',
+      ]);
+      expect(await states(members, long.slice(1))).toEqual(['isolated', 'isolated']);
+      expect(await states(members, 'large')).toEqual(['closed', 'closed']);
+      members[0].isolate('large');
+      await bed.reach(members, 'isolated', 'large');
+    },
+  );
 
   for (const junk of [
     'junk',

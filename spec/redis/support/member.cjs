@@ -1,11 +1,4 @@
 const { setImmediate: nextTurn } = require('node:timers/promises');
-const {
-  BrokenCircuitError,
-  CircuitBreakerRegistry,
-  CircuitBroken,
-  ResilientFetchClient,
-} = require('ofetch-breaker');
-const { RedisFleet } = require('ofetch-breaker/redis');
 const { openClient } = require('./clients.cjs');
 const { machineTime, until } = require('./until.cjs');
 
@@ -18,16 +11,23 @@ class Member {
   #closeClient;
   #timer;
 
-  constructor({ id, origin, port, kind, clientOptions, prefix, circuit, clock }, onEvent) {
-    const registry = new CircuitBreakerRegistry({ circuit, clock });
+  /** With `isTimeStopped`, no break or turn ends, however slow the machine. `build` is another release's. */
+  constructor(options, onEvent) {
+    const { id, origin, port, kind, clientOptions, prefix, circuit, isTimeStopped, build } =
+      options;
+    const library = build
+      ? require(build)
+      : { ...require('ofetch-breaker'), ...require('ofetch-breaker/redis') };
+    const clock = isTimeStopped ? new library.ManualClock() : options.clock;
+    const registry = new library.CircuitBreakerRegistry({ circuit, clock });
     const { client, close } = openClient(kind, port, clientOptions);
     this.id = id;
     this.registry = registry;
     this.client = client;
-    this.fleet = new RedisFleet(registry, { client, prefix });
+    this.fleet = new library.RedisFleet(registry, { client, prefix });
     this.#origin = origin;
     this.#closeClient = close;
-    this.#ways = waysToCall(`${origin}/${id}`, registry);
+    this.#ways = waysToCall(`${origin}/${id}`, registry, library);
 
     for (const type of ['opened', 'halfOpened', 'closed', 'error']) {
       registry.on(type, ({ context: { name }, manual, error }) => {
@@ -52,7 +52,7 @@ class Member {
   call(way = 'origin') {
     return this.#ways[way]().then(
       () => 'ok',
-      (error) => (error instanceof BrokenCircuitError ? 'refused' : 'failed'),
+      (error) => (/^(Broken|Isolated)CircuitError$/.test(error.name) ? 'refused' : 'failed'),
     );
   }
 
@@ -88,7 +88,7 @@ class Member {
   }
 }
 
-function waysToCall(url, registry) {
+function waysToCall(url, registry, { CircuitBroken, ResilientFetchClient }) {
   const client = new ResilientFetchClient({ registry, retry: 0 });
   const unguarded = () => client.fetch(url, { circuit: false });
   class Rates {

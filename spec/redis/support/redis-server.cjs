@@ -1,10 +1,10 @@
 const { spawn, spawnSync } = require('node:child_process');
 const { once } = require('node:events');
-const { mkdtempSync, rmSync } = require('node:fs');
+const { mkdtempSync, rmSync, writeFileSync } = require('node:fs');
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
 const { Redis } = require('ioredis');
-const { HOST } = require('./clients.cjs');
+const { HOST, MASTER } = require('./clients.cjs');
 const { reservePort } = require('./reserve-port.cjs');
 const { until } = require('./until.cjs');
 
@@ -17,6 +17,7 @@ const hasRedis = () => spawnSync('redis-server', ['--version']).status === 0;
 class RedisServer {
   port = 0;
   #dir = mkdtempSync(join(tmpdir(), 'fleet-redis-'));
+  #mode = ['--save', ''];
   #flags = [];
   #reservations = [];
   #child;
@@ -30,6 +31,31 @@ class RedisServer {
     if (clustered) server.#flags = ['--cluster-enabled', 'yes', '--cluster-port', `${busPort}`];
     await server.boot();
     return server;
+  }
+
+  /** Starts a replica of `master`, and a Sentinel that watches the two. Resolves to both. */
+  static async guard(master) {
+    await master.send('CONFIG', 'SET', 'repl-diskless-sync-delay', 0);
+    const [replica, sentinel] = [await RedisServer.start(), new RedisServer()];
+    await replica.send('REPLICAOF', HOST, master.port);
+    await until(async () => (await master.send('INFO', 'replication')).includes('state=online'));
+
+    sentinel.#reservations = [await reservePort()];
+    sentinel.port = sentinel.#reservations[0].port;
+    sentinel.#mode = ['sentinel.conf', '--sentinel'];
+    const config = [
+      `monitor ${MASTER} ${HOST} ${master.port} 1`,
+      `down-after-milliseconds ${MASTER} 2000`,
+    ];
+    writeFileSync(
+      join(sentinel.#dir, 'sentinel.conf'),
+      config.map((it) => `sentinel ${it}\n`).join(''),
+    );
+    await sentinel.boot();
+    await until(async () =>
+      `${await sentinel.send('SENTINEL', 'REPLICAS', MASTER)}`.includes('link-status,ok'),
+    );
+    return [replica, sentinel];
   }
 
   /** Joins clustered servers into a Redis Cluster, each with an equal share of the slots. */
@@ -50,13 +76,13 @@ class RedisServer {
 
   /** Starts the process, again after `kill`: on the same port, and from the latest `SAVE` if any. */
   async boot() {
-    const flags = ['--bind', HOST, '--port', `${this.port}`, '--save', '', ...this.#flags];
+    const flags = [...this.#mode, '--bind', HOST, '--port', `${this.port}`, ...this.#flags];
     const child = spawn('redis-server', flags, { cwd: this.#dir, stdio: ['ignore', 'pipe', 2] });
     this.#child = child;
     await new Promise((resolve, reject) => {
       let log = '';
       child.stdout.on('data', (chunk) => {
-        if ((log += chunk).includes('Ready to accept connections')) resolve();
+        if (/Ready to accept connections|\+monitor/.test((log += chunk))) resolve();
       });
       child.on('error', reject);
       child.on('close', () => reject(new Error(`redis-server did not start:\n${log}`)));

@@ -5,6 +5,9 @@ import { until } from './until.cjs';
 
 export { until };
 
+/** For how long another process's failure stands in for one's own, and the most that this is stretched to. */
+export const TURN = 2000;
+export const LONGEST_TURN = 3200;
 /** A break that no spec outlasts. */
 export const LONG = 600_000;
 
@@ -63,13 +66,33 @@ export async function stored(bed, name = bed.origin.url) {
   return JSON.parse(await bed.redis.send('GET', key(`circuit:${name}`)));
 }
 
-/** Asks the origin's circuit for a permit until it gives one. */
-export function turnOf(bed, { registry }) {
-  return until(() => {
-    try {
-      return registry.circuit(bed.origin.url).acquire();
-    } catch {
-      return undefined;
-    }
+/** A permit of the origin's circuit. */
+export const permitOf = (bed, { registry }) => registry.circuit(bed.origin.url).acquire();
+
+/** Whether each member's circuit for the origin would admit a call. */
+export const available = (bed, members) =>
+  members.map(({ registry }) => registry.circuit(bed.origin.url).available);
+
+/** Resolves when Redis's clock is `ms` past the fleet's latest probe. By default the next is then news. */
+export async function afterProbe(bed, ms = 500) {
+  const { outage, revision } = await stored(bed);
+  await until(async () => {
+    const [seconds, micros] = await bed.redis.send('TIME');
+    return seconds * 1000 + micros / 1000 > (outage.probedAt ?? revision) + ms;
   });
+}
+
+/** Fails a member's probe, once that is news, and resolves when all `members` have heard. */
+export async function failProbe(bed, member, members) {
+  await afterProbe(bed);
+  permitOf(bed, member).fail(new Error('down'));
+  await bed.quiesce(members);
+}
+
+/** Resolves when each member has reported trouble. */
+export const noticed = (members) => until(() => members.every((it) => errors(it).length > 0));
+
+/** How many clients the server has, the spec's own among them. */
+export async function connections(bed): Promise<number> {
+  return (await bed.redis.send('CLIENT', 'LIST')).trim().split('\n').length;
 }

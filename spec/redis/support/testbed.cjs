@@ -25,6 +25,11 @@ class Testbed {
       }
       if (clustered) await RedisServer.formCluster(bed.servers);
       bed.redis = bed.servers[0];
+      if (kind.endsWith('sentinel')) {
+        [bed.replica, bed.sentinel] = (await RedisServer.guard(bed.redis)).map((it) =>
+          bed.#own(it),
+        );
+      }
       bed.origin = bed.#own(await Origin.start());
       return await use(bed);
     } finally {
@@ -76,7 +81,8 @@ class Testbed {
 
   #options(options) {
     const id = `p${++this.#members}`;
-    return { id, origin: this.origin.url, port: this.redis.port, kind: this.#kind, ...options };
+    const { port } = this.sentinel ?? this.redis;
+    return { id, origin: this.origin.url, port, kind: this.#kind, ...options };
   }
 
   #own(part) {

@@ -3,8 +3,8 @@ const { setTimeout: pause } = require('node:timers/promises');
 const LIMIT = 20_000;
 
 /** Resolves to the first truthy value of `condition`, for what raises no event of its own. */
-async function until(condition) {
-  const deadline = performance.now() + LIMIT;
+async function until(condition, limit = LIMIT) {
+  const deadline = performance.now() + limit;
   for (;;) {
     const value = await condition();
     if (value) return value;

@@ -11,8 +11,8 @@ export async function traffic(redis, work) {
   const start = machineTime();
   await work();
   const seconds = (machineTime() - start) / 1000;
-  const { mget = 0, eval: scripts = 0, publish = 0 } = await redis.commandCounts();
-  return { seconds, reads: mget, scripts, changes: publish, cpu: (await cpuTime(redis)) - before };
+  const { evalsha = 0, eval: uncached = 0, publish: changes = 0 } = await redis.commandCounts();
+  return { seconds, requests: evalsha + uncached, changes, cpu: (await cpuTime(redis)) - before };
 }
 
 async function cpuTime(redis) {
@@ -40,8 +40,8 @@ export async function repeat(count, sample) {
   return results;
 }
 
-/** Has each member call twice a second, at moments spread evenly over the members unless `together`. */
-export function callTwiceASecond(members, together = false) {
-  const offset = (index) => (together ? 0 : (500 * index) / members.length);
-  return Promise.all(members.map((member, index) => member.callEvery(500, offset(index))));
+/** Has each member call every `ms`, at moments spread evenly over the members unless `together`. */
+export function callEvery(members, ms, together = false) {
+  const offset = (index) => (together ? 0 : (ms * index) / members.length);
+  return Promise.all(members.map((member, index) => member.callEvery(ms, offset(index))));
 }

@@ -9,7 +9,7 @@ const REGISTRIES = 200;
 const NAMES = Array.from({ length: 100 }, (_, index) => `https://service-${index}.example.com`);
 const PERIOD = 500;
 const SLICES = 50;
-const PHASE = 20_000;
+const PHASE = 10_000;
 const FAILURE = new Error('down');
 
 /** Calls every circuit of every member twice a second for `PHASE`. The first `down` names fail. */
@@ -39,7 +39,7 @@ function call(circuit, isDown, counts) {
 
 async function phase(bed, members, down) {
   let counts;
-  const { reads, scripts, changes, cpu } = await traffic(bed.redis, async () => {
+  const { requests, changes, cpu } = await traffic(bed.redis, async () => {
     counts = await load(members, down);
   });
   const errors = sum(members.map((member) => eventsOf(member, 'error').length));
@@ -48,7 +48,7 @@ async function phase(bed, members, down) {
     members[0].close(name);
     await bed.reach(members, 'closed', name);
   }
-  return [down, counts.calls, counts.wasted, reads, scripts, changes, cpu, errors].map((it) =>
+  return [down, counts.calls, counts.wasted, requests, changes, cpu, errors].map((it) =>
     figure(it),
   );
 }
@@ -70,10 +70,10 @@ export async function scale() {
     const title = `${REGISTRIES} registries with ${NAMES.length} circuits`;
 
     const phases = [];
-    for (const down of [0, 1, 10, NAMES.length]) phases.push(await phase(bed, members, down));
+    for (const down of [0, 1, NAMES.length]) phases.push(await phase(bed, members, down));
     printTable(
       `${title}, two calls a second to each, for ${PHASE / 1000} s`,
-      ['origins down', 'calls', 'wasted', 'reads', 'scripts', 'changes', 'Redis CPU, ms', 'errors'],
+      ['origins down', 'calls', 'wasted', 'requests', 'changes', 'Redis CPU, ms', 'errors'],
       phases,
     );
     printTable(

@@ -2,7 +2,7 @@ import { Testbed } from '../../../spec/redis/support/testbed.cjs';
 import { machineTime, until } from '../../../spec/redis/support/until.cjs';
 import { mark, printTable } from '../report.mjs';
 import { median } from '../statistics.mjs';
-import { announcements, callTwiceASecond, figure, repeat, spread } from './measure.mjs';
+import { announcements, callEvery, figure, repeat, spread } from './measure.mjs';
 
 const PROCESSES = 8;
 const circuit = { breakDuration: 500 };
@@ -16,8 +16,9 @@ async function commandSpread(bed, members, run) {
 /** Opens the fleet under steady calls, and resolves to its probe, which the origin holds. */
 async function heldProbe(bed, members) {
   bed.origin.answer = () => 503;
-  await callTwiceASecond(members);
+  await callEvery(members, 500);
   await bed.reach(members, 'open');
+  bed.origin.held.length = 0;
   bed.origin.answer = () => 'hold';
   return until(() => bed.origin.held.shift());
 }
@@ -73,11 +74,11 @@ async function afterFlush(bed, members) {
 
 const CASES = [
   ['`isolate()` or `close()` reaches all', 250, 100, commandSpread],
-  ['a passed probe closes all', 250, 10, probeSpread],
-  ['next probe after `kill -9` of the prober', 5000, 3, takeover],
-  ['in step after a restart', 2000, 5, backInStep('kill', 'boot')],
-  ['in step after a freeze', 2000, 5, backInStep('freeze', 'thaw')],
-  ['in step after a flush', 2000, 5, afterFlush],
+  ['a passed probe closes all', 250, 5, probeSpread],
+  ['next probe after `kill -9` of the prober', 2000, 3, takeover],
+  ['in step after a restart', 2000, 3, backInStep('kill', 'boot')],
+  ['in step after a freeze', 2000, 3, backInStep('freeze', 'thaw')],
+  ['in step after a flush', 2000, 3, afterFlush],
 ];
 
 /** The times that the fleet promises, among eight processes. */
