@@ -3,13 +3,9 @@ import { runOf, showOutage } from '../policy/pooling';
 import { monotonicClock } from '../support/clock';
 import type { FleetLink } from './fleet-link';
 import type { Outage } from './fleet-record';
-import type { Failure } from './script';
+import { SAME_TURN, type Failure } from './script';
 
 const REPORT_INTERVAL = 100;
-/** How many processes take turns to probe. Any other probes when it finds a turn unused. */
-const MAX_QUEUE = 16;
-/** Probes that go out within this time of each other say the same, and only the first is announced. */
-const SAME_TURN = 250;
 
 /** Tells the fleet of one circuit's failures, and opens the fleet when those of several processes suffice. */
 export class FailureReporter {
@@ -49,15 +45,14 @@ export class FailureReporter {
       .sort((a, b) => Number(b.tripped) - Number(a.tripped) || b.streak - a.streak);
     if (!result || !this.#isStanding()) return;
     if (!others.some((it) => it.tripped) && !showOutage(settings.policy, others)) return;
-    const failure = this.#failure(result.reports.map(([member]) => member));
-    await link.send(name, { type: 'open', revision: result.record?.revision ?? 0, ...failure });
+    const [revision, reporters] = [result.record?.revision ?? 0, result.reports.map(([id]) => id)];
+    await link.send(name, { type: 'open', revision, reporters, ...this.#failure() });
   }
 
-  /** Says that the probe which went out `at` has `failed`, or is unanswered. The next turn is another's. */
-  announce({ since, probedAt = 0, queue = [] }: Outage, at: number, failed: boolean): void {
+  /** Says that the probe which went out `at` has `failed`, or is unanswered, unless that is no news. */
+  announce({ since, probedAt = 0 }: Outage, at: number, failed: boolean): void {
     if (at !== probedAt && Math.abs(at - probedAt) < SAME_TURN) return;
-    const rotated = [...queue.slice(1), ...queue.slice(0, 1)];
-    const operation = { type: 'probe', since, at, failed, ...this.#failure(rotated) } as const;
+    const operation = { type: 'probe', since, at, failed, ...this.#failure() } as const;
     void this.#link.send(this.#circuit.name, operation);
   }
 
@@ -76,13 +71,11 @@ export class FailureReporter {
     return this.#stands && this.#circuit.state !== 'isolated';
   }
 
-  #failure(queue: string[]): Failure {
-    const { member } = this.#link.address;
+  #failure(): Failure {
     const { phase, lastHandled } = this.#circuit;
     const isClosed = phase.state === 'closed';
     return {
       ms: Math.ceil(isClosed ? this.#circuit.nextBreak().duration : this.#circuit.retryAfter()),
-      queue: [...queue.filter((it) => it !== member).slice(1 - MAX_QUEUE), member],
       reason: isClosed || phase.reason === 'fleet' ? 'failures' : phase.reason,
       // Redis's JSON has no room for half of a surrogate pair.
       lastHandled: lastHandled ? lastHandled.replace(/\p{Cs}/gu, '\uFFFD') : undefined,

@@ -8,6 +8,8 @@ export const FORMAT = 1;
 /** The longest record or message, and the most records, that a process takes in. */
 export const MAX_TEXT = 16_384;
 export const MAX_RECORDS = 100_000;
+/** How many processes take turns to probe. Any other probes when it finds a turn unused. */
+export const MAX_QUEUE = 16;
 
 /** What the fleet knows of one circuit. Times are the Redis server's, in milliseconds since the epoch. */
 export interface FleetRecord {

@@ -1,7 +1,7 @@
 import type { OriginCircuit } from '../circuit/origin-circuit';
 import { isKeptWaiting, runOf } from '../policy/pooling';
 import type { FleetLink } from './fleet-link';
-import type { Ending, Outage } from './fleet-record';
+import { MAX_QUEUE, type Ending, type Outage } from './fleet-record';
 
 /** For how long another process's failure stands in for a call of this one. */
 const TURN = 2000;
@@ -10,9 +10,9 @@ const BREAK_SHARE = 1 / 3;
 const MAX_ADDED = 1200;
 /** With no probe for this long, the dependency may have been back for a while. */
 const LULL = 4000;
-/** The share of a turn by which the process that is next goes first, and by which the rest are scattered. */
-const HEAD_START = 0.275;
-const SCATTER = 0.045;
+/** The share of a turn by which a process that is next, or can still join the queue, goes first; and all are scattered. */
+const HEAD_START = 0.26;
+const SCATTER = 0.03;
 /** Bounds how many others a process waits for, twice each, before it probes for itself. */
 const MAX_PROBERS = 32;
 
@@ -138,12 +138,14 @@ export class Follower {
   }
 
   /** The length of this process's turn. With fixed breaks, it is no longer than the latest prober's. */
-  #turn({ queue, breakEndsAt }: Outage): number {
+  #turn({ queue = [], breakEndsAt }: Outage): number {
     const { tunesBreaks } = this.#circuit.settings.policy;
     const usualBreak = tunesBreaks
       ? this.#circuit.nextBreak().duration
       : breakEndsAt - (this.#seen?.probedAt ?? 0);
-    const lead = queue?.[0] === this.#link.address.member ? HEAD_START : SCATTER * Math.random();
+    const place = queue.indexOf(this.#link.address.member);
+    const isNext = place === 0 || (place < 0 && queue.length < MAX_QUEUE);
+    const lead = (isNext ? HEAD_START : 0) + SCATTER * Math.random();
     const added = this.isOpenAnyway ? Math.min(BREAK_SHARE * usualBreak, MAX_ADDED) : 0;
     return (tunesBreaks ? TURN : Math.min(TURN, usualBreak)) * (1 - lead) + added;
   }

@@ -1,22 +1,24 @@
 import { MAX_NAME } from '../support/rules';
-import { FORMAT, MAX_RECORDS, MAX_TEXT } from './fleet-record';
+import { FORMAT, MAX_QUEUE, MAX_RECORDS, MAX_TEXT } from './fleet-record';
 import type { Command, Ending, Outage, Report } from './fleet-record';
 
 /** What a process tells the fleet of a failure. Its own break has `ms` to run. */
-export type Failure = Pick<Outage, 'queue' | 'reason' | 'lastHandled'> & { ms: number };
+export type Failure = Pick<Outage, 'reason' | 'lastHandled'> & { ms: number };
 
 /** What a process can ask of one circuit's record. Redis keeps order; it judges no evidence. */
 export type Operation =
   /** Replaces or withdraws the sender's report, and drops all from before it `joinedAt`. */
   | { type: 'report'; report?: Report; joinedAt?: number }
   /** Only if the record is still at `revision`. */
-  | ({ type: 'open'; revision: number } & Failure)
+  | ({ type: 'open'; revision: number; reporters: string[] } & Failure)
   /** The probe that went out `at` has `failed`, or is still unanswered. */
   | ({ type: 'probe'; since: number; at: number; failed: boolean } & Failure)
   | { type: 'finish'; since: number; by: Ending['by'] }
   /** With `after`, it is being given now. Without, it stands only if nothing newer than `at` does. */
   | ({ type: 'command'; after?: number } & Command);
 
+/** Probes that go out within this time of each other say the same. */
+export const SAME_TURN = 250;
 /** How long a report counts. */
 const REPORT_LIFE = 10_000;
 /** More reporters than this add nothing to a decision, and would slow every report. */
@@ -73,7 +75,15 @@ end
 local function stamp(record) return math.max(now, record.revision + 1) end
 local function isIsolated(record) return record.command and record.command.state == 'isolated' end
 local function addFailure(outage, at)
-  if at > (outage.probedAt or 0) then outage.probedAt, outage.queue = at, op.queue end
+  local queue, before = outage.queue or {}, outage.probedAt or 0
+  -- The first in the queue has had its turn, used or not, and the prober goes last.
+  if at >= before + ${SAME_TURN} and queue[1] then table.insert(queue, (table.remove(queue, 1))) end
+  if at > before - ${SAME_TURN} then
+    for i = #queue, 1, -1 do if queue[i] == member then table.remove(queue, i) end end
+    table.insert(queue, member)
+    while #queue > ${MAX_QUEUE} do table.remove(queue, 1) end
+    outage.probedAt, outage.queue = math.max(at, before), queue
+  end
   outage.reason, outage.lastHandled = outage.reason or op.reason, op.lastHandled or outage.lastHandled
   outage.breakEndsAt, outage.lapsesAt = now + op.ms, math.max(outage.lapsesAt, now + op.ms + ${LAPSE})
   return true
@@ -97,7 +107,7 @@ function operations.report(record, outage)
 end
 function operations.open(record, outage)
   if outage or isIsolated(record) or record.revision ~= op.revision then return end
-  record.outage, record.ending = { since = stamp(record), failedProbes = 0, lapsesAt = 0 }, nil
+  record.outage, record.ending = { since = stamp(record), failedProbes = 0, lapsesAt = 0, queue = op.reporters }, nil
   return addFailure(record.outage, now)
 end
 function operations.probe(record, outage)

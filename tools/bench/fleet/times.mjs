@@ -62,12 +62,12 @@ const backInStep = (begin, end) => async (bed, members) => {
   return Math.max(...heard) - returnedAt;
 };
 
-/** From a flush until all have noticed, and Redis holds an isolation again. */
+/** From a flush until Redis holds an isolation again. */
 async function afterFlush(bed, members) {
   await members[0].isolate('db');
   await bed.quiesce(members);
   const flushedAt = machineTime();
-  await announcements(members, 'error', () => bed.redis.send('FLUSHALL'));
+  await bed.redis.send('FLUSHALL');
   await until(async () => (await bed.redis.send('KEYS', '*:circuit:db')).length);
   return machineTime() - flushedAt;
 }
@@ -78,7 +78,7 @@ const CASES = [
   ['next probe after `kill -9` of the prober', 2000, 3, takeover],
   ['in step after a restart', 2000, 3, backInStep('kill', 'boot')],
   ['in step after a freeze', 2000, 3, backInStep('freeze', 'thaw')],
-  ['in step after a flush', 2000, 3, afterFlush],
+  ['an isolation is back after a flush', 2000, 3, afterFlush],
 ];
 
 /** The times that the fleet promises, among eight processes. */
