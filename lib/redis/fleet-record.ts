@@ -1,7 +1,7 @@
 import { isObject } from '../errors/find-cause';
 import type { PooledRun } from '../policy/pooling';
 import { BOOLEAN, CIRCUIT_NAME, COUNT, listOf, oneOf, optional, shape } from '../support/rules';
-import { problemsWith, type Rule } from '../support/rules';
+import type { Rule } from '../support/rules';
 
 /** The version of every value that the fleet stores or publishes. */
 export const FORMAT = 1;
@@ -79,8 +79,13 @@ const RECORD = shape({
   command: optional(shape({ id: TEXT, state: oneOf('isolated', 'closed'), at: COUNT })),
   outage: optional(
     shape({
-      ...{ since: COUNT, failedProbes: COUNT, breakEndsAt: COUNT, lapsesAt: COUNT },
-      ...{ probedAt: optional(COUNT), queue: optional(listOf(TEXT)), lastHandled: optional(TEXT) },
+      since: COUNT,
+      failedProbes: COUNT,
+      breakEndsAt: COUNT,
+      lapsesAt: COUNT,
+      probedAt: optional(COUNT),
+      queue: optional(listOf(TEXT)),
+      lastHandled: optional(TEXT),
     }),
   ),
   ending: optional(shape({ at: COUNT, by: oneOf('probe', 'success') })),
@@ -104,8 +109,10 @@ export function parseVersion(text: string): Version {
   return version instanceof Error ? NO_VERSION : (version as Version);
 }
 
-function fits(value: unknown, rule: Rule): boolean {
-  return problemsWith('', value, rule).length === 0;
+/** Every process checks every message, so this builds no words for what is wrong. */
+function fits(value: unknown, [accepts, , partsOf]: Rule): boolean {
+  if (!partsOf || !isObject(value)) return accepts(value);
+  return accepts(value) && [...partsOf(value)].every(([key, rule]) => fits(value[key], rule));
 }
 
 /** The error never quotes the text: nobody knows what wrote it. */
