@@ -1,6 +1,6 @@
 import { errors, scenario, until } from './support/scenario';
 
-const KINDS = ['ioredis', 'node-redis', 'node-redis-5'].map((it) => `${it} sentinel`);
+const KINDS = ['ioredis', 'ioredis-5', 'node-redis', 'node-redis-5'].map((it) => `${it} sentinel`);
 
 async function failOver(bed, how: 'kill' | 'freeze', clientOptions = {}) {
   const members = await bed.members(2, { clientOptions });
