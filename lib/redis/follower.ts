@@ -5,6 +5,9 @@ import { MAX_QUEUE, type Ending, type Outage } from './fleet-record';
 
 /** For how long another process's failure stands in for a call of this one. */
 const TURN = 2000;
+/** A circuit that would be in a break anyway adds this share of one to the turn, up to a limit. */
+const BREAK_SHARE = 1 / 3;
+const MAX_ADDED = 1200;
 /** With no probe for this long, the dependency may have been back for a while. */
 const LULL = 4000;
 /** The share of a turn by which a process that is next, or can still join the queue, goes first; and all are scattered. */
@@ -136,11 +139,15 @@ export class Follower {
 
   /** The length of this process's turn. With fixed breaks, it is no longer than the latest prober's. */
   #turn({ queue = [], breakEndsAt }: Outage): number {
-    const fixedBreak = breakEndsAt - (this.#seen?.probedAt ?? 0);
-    const turn = this.#circuit.settings.policy.tunesBreaks ? TURN : Math.min(TURN, fixedBreak);
+    const { tunesBreaks } = this.#circuit.settings.policy;
+    const usualBreak = tunesBreaks
+      ? this.#circuit.nextBreak().duration
+      : breakEndsAt - (this.#seen?.probedAt ?? 0);
     const place = queue.indexOf(this.#link.address.member);
     const isNext = place === 0 || (place < 0 && queue.length < MAX_QUEUE);
-    return turn * (1 - (isNext ? HEAD_START : 0) - SCATTER * Math.random());
+    const lead = (isNext ? HEAD_START : 0) + SCATTER * Math.random();
+    const added = this.isOpenAnyway ? Math.min(BREAK_SHARE * usualBreak, MAX_ADDED) : 0;
+    return (tunesBreaks ? TURN : Math.min(TURN, usualBreak)) * (1 - lead) + added;
   }
 
   /** The dependency is still down, so the calls refused until now would have failed, and may have tripped it. */

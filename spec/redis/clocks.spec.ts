@@ -1,4 +1,12 @@
-import { errors, TURN, openFleet, scenario, states, transitions, until } from './support/scenario';
+import {
+  errors,
+  LONGEST_TURN,
+  openFleet,
+  scenario,
+  states,
+  transitions,
+  until,
+} from './support/scenario';
 
 const MINUTES = 60_000;
 const circuit = { breakDuration: 2000 };
@@ -14,7 +22,7 @@ describe('clocks that differ by minutes', () => {
     const [ahead, behind] = members;
     await openFleet(bed, members);
     for (const member of members) {
-      expect((await member.snapshot()).retryAfter).toBeLessThanOrEqual(TURN);
+      expect((await member.snapshot()).retryAfter).toBeLessThanOrEqual(LONGEST_TURN);
     }
 
     bed.origin.answer = () => 200;

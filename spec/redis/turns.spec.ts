@@ -1,5 +1,5 @@
 import { ManualClock } from 'ofetch-breaker';
-import { afterProbe, available, calls, failProbe, LONG } from './support/scenario';
+import { afterProbe, available, calls, failProbe, LONG, LONGEST_TURN } from './support/scenario';
 import {
   openFleet,
   permitOf,
@@ -46,7 +46,7 @@ describe('processes take turns to probe', () => {
     expect(available(bed, [other])).toEqual([false]);
 
     const waiting = other.registry.circuit(bed.origin.url).whenAvailable();
-    clock.advance(TURN);
+    clock.advance(LONGEST_TURN);
     await waiting;
     expect(await other.call()).toBe('failed');
   });
@@ -59,7 +59,7 @@ describe('processes take turns to probe', () => {
     // Those whose report came after the opening join the queue with their first probe.
     const probers: string[] = [];
     for (const member of members) {
-      clock.advance(TURN);
+      clock.advance(LONGEST_TURN);
       await failProbe(bed, member, members);
     }
 
@@ -67,7 +67,7 @@ describe('processes take turns to probe', () => {
       const { queue } = (await stored(bed)).outage;
       const waits = members.map((member) => member.snapshot().retryAfter);
       const first = members[waits.indexOf(Math.min(...waits))];
-      clock.advance(TURN);
+      clock.advance(LONGEST_TURN);
       await failProbe(bed, first, members);
       expect((await stored(bed)).outage.queue.at(-1)).toBe(queue[0]);
       probers.push(first.id);
@@ -83,13 +83,13 @@ describe('processes take turns to probe', () => {
       await failProbe(bed, follower, members);
       await afterProbe(bed);
       const { probedAt } = (await stored(bed)).outage;
-      clock.advance(TURN);
+      clock.advance(LONGEST_TURN);
 
       permitOf(bed, a);
       await until(async () => (await stored(bed)).outage.probedAt > probedAt);
       await bed.quiesce(members);
       expect(available(bed, [b])).toEqual([false]);
-      clock.advance(TURN);
+      clock.advance(LONGEST_TURN);
       permitOf(bed, b).succeed();
       await bed.reach(members, 'closed');
     },
@@ -147,7 +147,7 @@ describe('processes take turns to probe', () => {
     const breakDurationGenerator = ({ halfOpenAttempts }) => LONG * (halfOpenAttempts + 1);
     const { clock, members } = await dueToProbe(bed, { breakDurationGenerator });
     await failProbe(bed, members[0], members);
-    clock.advance(TURN);
+    clock.advance(LONGEST_TURN);
     await failProbe(bed, members[1], members);
     expect(members[1].snapshot().retryAfter).toBe(2 * LONG);
   });

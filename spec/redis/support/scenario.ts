@@ -5,8 +5,9 @@ import { until } from './until.cjs';
 
 export { until };
 
-/** For how long another process's failure stands in for one's own. */
+/** For how long another process's failure stands in for one's own, and the most that this is stretched to. */
 export const TURN = 2000;
+export const LONGEST_TURN = 3200;
 /** A break that no spec outlasts. */
 export const LONG = 600_000;
 
