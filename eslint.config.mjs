@@ -60,7 +60,7 @@ const folderOrder = TIERS.flatMap((tier, index) =>
 );
 
 export default defineConfig(
-  globalIgnores(['**/dist', 'coverage', 'reports', '.stryker-tmp']),
+  globalIgnores(['**/dist', '**/.nuxt', '**/.output', 'coverage', 'reports', '.stryker-tmp']),
   js.configs.recommended,
   tseslint.configs.recommended,
   {

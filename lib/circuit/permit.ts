@@ -228,7 +228,10 @@ export class Permit {
   #stopWaiting(now: number | undefined): void {
     this.#stage = 'answered';
     this.#watch?.unlink();
-    if (now !== undefined && this.#startedAt !== undefined) this.#waited = now - this.#startedAt;
+    if (now !== undefined && this.#startedAt !== undefined) {
+      // A clock may step back.
+      this.#waited = Math.max(0, now - this.#startedAt);
+    }
     if (this.#isCurrent) this.#health.returned();
   }
 

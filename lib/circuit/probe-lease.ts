@@ -30,7 +30,10 @@ export class ProbeLease extends Permit {
 
   /** @internal A probe that decides nothing frees the slot. Any other holds it until the phase changes. */
   protected override tell(judgement: Judgement, outcome: Outcome | undefined, now: number): void {
-    this.#isReleased = judgement.verdict === 'ignore';
+    const isShared = 'isShared' in this.phase && this.phase.isShared === true;
+    this.#isReleased =
+      judgement.verdict === 'ignore' ||
+      (isShared && judgement.verdict === 'success' && judgement.ending === 'cancellation');
     super.tell(judgement, outcome, now);
   }
 }

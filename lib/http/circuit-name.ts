@@ -44,8 +44,11 @@ export function httpOrigin(href: string): string | undefined {
 /** The URL that `fetch` would ask for, or `undefined` if it would find none. */
 export function resolveUrl(href: string): URL | undefined {
   const { document, location } = globalThis as Partial<Pick<Window, 'document' | 'location'>>;
+  const base = document?.baseURI ?? location?.href;
+  // A server's call of its own route would cost an exception.
+  if (!base && href[0] === '/') return undefined;
   try {
-    return new URL(href, document?.baseURI ?? location?.href);
+    return new URL(href, base);
   } catch {
     return undefined;
   }

@@ -67,7 +67,8 @@ export function handOver(
   shared.current = handover;
   try {
     // The storage slows down every promise of the process, so it waits until there may be a wrapper.
-    const storage = mayBeWrapped(send) && (shared.storage ??= newStorage());
+    const isFollowed = mayBeWrapped(send) && httpOrigin(hrefOf(target)) !== undefined;
+    const storage = isFollowed && (shared.storage ??= newStorage());
     if (!storage) return send(target, init);
     return Promise.resolve(storage.run(handover, () => send(target, init))).finally(() => {
       handover.isOver = true;

@@ -39,9 +39,9 @@ export class Latency {
     this.#slowest = Math.max(ms, this.#slowest * (1 - weight / 2));
     if (this.#answers === 0) this.#usual = ms;
     else if (!well) return;
-    // A rare, very slow answer must not drag the usual up with it.
-    const step = Math.min(ms - this.#usual, this.#usual + 1);
-    this.#usual += step * Math.max(weight, 1 / ++this.#answers);
+    // A geometric mean, so that neither a cold start nor a rare slow report drags the usual far.
+    const ratio = (ms + 1) / (this.#usual + 1);
+    this.#usual = (this.#usual + 1) * ratio ** Math.max(weight, 1 / ++this.#answers) - 1;
   }
 
   save(): LatencyRecord {

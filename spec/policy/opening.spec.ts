@@ -47,6 +47,15 @@ describe("threshold: 'auto'", () => {
     expect(failuresToOpen(circuit)).toBe(1);
   });
 
+  it('is not slowed by the slow first call of a cold process', async () => {
+    const parts = rig();
+    await answerIn(parts, 6000, 1);
+    await answerIn(parts, 10, 24);
+    fail(parts.circuit, 10);
+    parts.clock.advance(320);
+    expect(failuresToOpen(parts.circuit)).toBe(1);
+  });
+
   it('asks of a busy circuit as many failures as the square root of its successes', () => {
     const { circuit, clock } = rig();
     succeed(circuit, 400);

@@ -20,7 +20,7 @@ const CHART = new URL('../../../docs/protection.svg', import.meta.url);
 const { values: flags } = parseArgs({
   options: {
     seeds: { type: 'string', default: '20' },
-    'first-seed': { type: 'string', default: '1001' },
+    'first-seed': { type: 'string', default: '2001' },
     only: { type: 'string', multiple: true },
     kind: { type: 'string', multiple: true },
     further: { type: 'boolean' },
