@@ -120,6 +120,26 @@ describe('processes take turns to probe', () => {
     },
   );
 
+  scenario.once(
+    'of many probes at once, no more are published than the queue holds',
+    async (bed) => {
+      const clock = new ManualClock();
+      const members = await bed.members(30, { clock, circuit: { threshold: 1 } });
+      const failAll = () => members.forEach((it) => permitOf(bed, it).fail(new Error('down')));
+      failAll();
+      await until(() => stored(bed));
+      await afterProbe(bed, 1000);
+      clock.advance(LONG);
+      failAll();
+      await Promise.all(members.map((member) => member.fleet.stop()));
+
+      const { failedProbes, queue } = (await stored(bed)).outage;
+      expect(queue).toHaveLength(16);
+      expect(failedProbes).toBeGreaterThan(0);
+      expect(failedProbes).toBeLessThanOrEqual(16);
+    },
+  );
+
   scenario('a circuit that is open only in one process probes for itself', async (bed) => {
     const clock = new ManualClock();
     const [alone] = await bed.members(2, { clock, circuit: { breakDuration: 100 } });
