@@ -316,9 +316,10 @@ export class OriginCircuit {
     traits: CallTraits | undefined,
   ): Permit | BrokenCircuitError {
     const health = this.#health;
-    const now = health.arrive() || this.#timesEveryCall(settings) ? this.now() : undefined;
+    const isSampled = health.arrive();
+    const now = isSampled || this.#timesEveryCall(settings) ? this.now() : undefined;
     if (now !== undefined) this.#noticeOverdue(now, settings, context);
-    const kindOf = now === undefined ? undefined : traits?.kindOf;
+    const kindOf = isSampled ? traits?.kindOf : undefined;
     const kind = kindOf ? kindWithTimeout(kindOf(context), traits?.timeout) : 0;
     const wait = now === undefined ? 0 : this.retryAfter(settings, now, kind);
     const number = ++this.#admitted;

@@ -91,7 +91,8 @@ export class CallKinds {
   }
 
   #find(id: number): Kind | undefined {
-    return this.#known.find((kind) => kind.id === id);
+    for (const kind of this.#known) if (kind.id === id) return kind;
+    return undefined;
   }
 
   #add(id: number): Kind {

@@ -10,7 +10,7 @@ import { HANG_CALLS, Silence } from './silence';
 
 /** Past this many recent calls, a healthy circuit times one in `SAMPLE`: it learns as much from those. */
 const BUSY = 10_000;
-const SAMPLE = 16;
+const SAMPLE = 32;
 
 /** What a circuit has learnt beyond its window and its streak, stored. */
 export interface LearntRecord extends Pick<EvidenceRecord, 'score' | 'failingFor'> {
@@ -126,8 +126,9 @@ export class Health {
   /** A call has gone out. `listened` if its silence should count. */
   sent(call: SentCall, listened: boolean): void {
     this.#inFlight++;
-    if (listened && call.startedAt !== undefined) this.#silence ??= new Silence();
-    if (listened) this.#silence?.add(call);
+    if (!listened) return;
+    if (this.#silence) this.#silence.add(call);
+    else if (call.startedAt !== undefined) this.#silence = new Silence(call.kind, call.startedAt);
   }
 
   /** A call is no longer waited for. */
@@ -165,9 +166,11 @@ export class Health {
 
   /** A call was answered well after `ms`, if its length means anything. */
   learn(kind: number, sentAt: number, ms: number | undefined, now: number): void {
-    const { usual } = this.latencyOf(kind);
-    this.#outage?.succeeded(sentAt, ms, usual);
-    this.#limit?.succeeded(ms ?? 0, usual, this.#inFlight, now);
+    if (this.#outage) {
+      const { usual } = this.latencyOf(kind);
+      this.#outage.succeeded(sentAt, ms, usual);
+      this.#limit?.succeeded(ms ?? 0, usual, this.#inFlight, now);
+    }
     if (ms === undefined) return;
     const well = !this.#outage && !this.#isUnresponsive;
     this.#latency.learn(ms, now, well);

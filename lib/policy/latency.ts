@@ -16,20 +16,21 @@ export interface LatencyRecord {
 
 /** How long successes take. */
 export class Latency {
-  #usual = 0;
+  /** The mean of the logarithms, so that neither a cold start nor a rare slow report drags it far. */
+  #logUsual = 0;
   #slowest = 0;
   #answers = 0;
   #learntAt = 0;
 
   /** A typical success's milliseconds: 0 before the first. */
   get usual(): number {
-    return this.#usual;
+    return Math.round(Math.expm1(this.#logUsual) * 1000) / 1000;
   }
 
   /** How long a call may go unanswered before that is a sign of trouble. */
   get patience(): number {
     if (this.#answers === 0) return FIRST_PATIENCE;
-    return Math.max(MIN_PATIENCE, 4 * this.#usual, 1.5 * this.#slowest);
+    return Math.max(MIN_PATIENCE, 4 * this.usual, 1.5 * this.#slowest);
   }
 
   /** An answer from a dependency that is not `well` says how slow it can be, but not what is usual. */
@@ -37,19 +38,16 @@ export class Latency {
     const weight = Math.min(Math.max(now - this.#learntAt, 0) / MEMORY, MAX_WEIGHT);
     this.#learntAt = Math.floor(now);
     this.#slowest = Math.max(ms, this.#slowest * (1 - weight / 2));
-    if (this.#answers === 0) this.#usual = ms;
-    else if (!well) return;
-    // A geometric mean, so that neither a cold start nor a rare slow report drags the usual far.
-    const ratio = (ms + 1) / (this.#usual + 1);
-    this.#usual = (this.#usual + 1) * ratio ** Math.max(weight, 1 / ++this.#answers) - 1;
+    if (!well && this.#answers > 0) return;
+    this.#logUsual += (Math.log(ms + 1) - this.#logUsual) * Math.max(weight, 1 / ++this.#answers);
   }
 
   save(): LatencyRecord {
-    return { usual: this.#usual, slowest: this.#slowest, answers: this.#answers };
+    return { usual: this.usual, slowest: this.#slowest, answers: this.#answers };
   }
 
   restore({ usual, slowest, answers }: LatencyRecord): void {
-    this.#usual = usual;
+    this.#logUsual = Math.log(usual + 1);
     this.#slowest = slowest;
     this.#answers = answers;
   }

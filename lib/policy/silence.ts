@@ -8,9 +8,13 @@ const ANSWER_WORTH = 3;
 /** A spell in which calls go out, and few or none are answered. */
 export class Silence {
   /** The first few that are still unanswered, oldest first. */
-  readonly #calls: { kind: number; startedAt: number }[] = [];
-  #unanswered = 0;
+  readonly #calls: { kind: number; startedAt: number }[];
+  #unanswered = 1;
   #noticedAt: number | undefined;
+
+  constructor(kind: number, startedAt: number) {
+    this.#calls = [{ kind, startedAt }];
+  }
 
   get kinds(): number[] {
     return this.#calls.map(({ kind }) => kind);

@@ -121,11 +121,10 @@ export function problemsIn(options: unknown, rules: Rules): string[] {
     const value = options[key];
     if (value === undefined) continue;
     const rule = Object.hasOwn(rules, key) ? rules[key] : undefined;
-    if (rule) problems.push(...problemsWith(key, value, rule));
-    else {
+    if (!rule) {
       const known = Object.keys(rules).join(', ');
       problems.push(`${show(key)} is not an option, got ${show(value)}; the options are ${known}`);
-    }
+    } else if (rule[2] || !rule[0](value)) problems.push(...problemsWith(key, value, rule));
   }
   return problems;
 }
