@@ -113,8 +113,9 @@ end
 function operations.probe(record, outage)
   if not outage or outage.since ~= op.since then return end
   -- A large fleet that has fallen behind would otherwise publish every probe, and fall further.
-  local isNews = op.at == outage.probedAt or op.at >= (outage.probedAt or 0) + ${SAME_TURN}
-  if not isNews and #(outage.queue or {}) >= ${MAX_QUEUE} then return end
+  local queue = outage.queue or {}
+  local isNews = op.at == outage.probedAt and queue[#queue] == member or op.at >= (outage.probedAt or 0) + ${SAME_TURN}
+  if not isNews and #queue >= ${MAX_QUEUE} then return end
   -- A new break ends the lease that a process of version 1.0.0 may hold.
   if op.failed then outage.failedProbes, outage.lease = outage.failedProbes + 1, nil end
   return addFailure(outage, math.min(op.at, now))
