@@ -48,6 +48,8 @@ export function parseRequest(args: string[], defaultUrl: string | undefined): Re
   if (names.length !== 1 || !isName(names[0]))
     throw new UsageError(`${command} takes one name, ${aName}`);
   if (watch) throw new UsageError('--watch goes with status only');
+  // It would be stored and shown, password and all.
+  if (/^rediss?:/i.test(names[0])) throw new UsageError('A Redis URL goes after --redis');
   return { command, name: names[0], url: redisUrl(redis), prefix, json };
 }
 

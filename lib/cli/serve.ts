@@ -28,7 +28,7 @@ async function steer(request: Extract<Request, { name: string }>): Promise<void>
   );
   const doubt = known
     ? ''
-    : ' The fleet had no record of that name: check its spelling, and --prefix.';
+    : ' The fleet had no record of that name: check its spelling (an origin has no path), and --prefix.';
   console.log(
     json ? JSON.stringify({ name, state, known }) : `${quote(name)} is ${state}.${doubt}`,
   );

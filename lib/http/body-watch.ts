@@ -84,6 +84,9 @@ function watchingPrototype(base: Response): object {
     get body() {
       return (this as unknown as Watched)[BODY].stream;
     },
+    get bodyUsed() {
+      return (this as unknown as Watched)[BODY].isUsed;
+    },
     clone(this: Watched) {
       return this[BODY].clone();
     },

@@ -17,6 +17,7 @@ export class WatchedBody {
   /** Taken at the first read, so that the runtime can still drop a body that nobody reads. */
   #reader: ReadableStreamDefaultReader | undefined;
   #isCancelled = false;
+  #isBeingRead = false;
 
   constructor(watch: BodyWatch, response: Response, base: Response) {
     this.watch = watch;
@@ -26,6 +27,11 @@ export class WatchedBody {
 
   get stream(): ReadableStream {
     return this.#stream ?? (this.#isSpent ? this.#source : (this.#stream = this.#relay()));
+  }
+
+  /** A read of the whole body uses it at once, though the source is first asked a moment later. */
+  get isUsed(): boolean {
+    return this.#isBeingRead || Reflect.get(this.#base, 'bodyUsed', this.#response);
   }
 
   clone(): Response {
@@ -39,7 +45,9 @@ export class WatchedBody {
     const [response, watch] = [this.#response, this.watch];
     // Only the stream shows pauses, and tells a broken form from a broken connection.
     if (this.#stream || watch.idleTimeout || this.#isSpent || name === 'formData') {
-      return new Response(this.stream, { headers: response.headers })[name]();
+      const whole = new Response(this.stream, { headers: response.headers });
+      this.#isBeingRead = true;
+      return whole[name]();
     }
     watch.reading();
     try {

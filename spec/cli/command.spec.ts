@@ -218,6 +218,7 @@ mail                        open      2000-01-01T00:00:00Z  600.0 s   failures  
     [['status'], '--redis <url> or REDIS_URL'],
     [['status', 'db'], 'takes no name'],
     [['isolate'], 'takes one name'],
+    [['isolate', `redis://:${PASSWORD}@host`], 'goes after --redis'],
     [['isolate', 'a', 'b'], 'takes one name'],
     [['close', 'n'.repeat(1025)], 'at most 1024 characters'],
     [['close', 'db', '--watch'], 'with status only'],

@@ -122,3 +122,14 @@ describe("native's response", () => {
     expect([pull.mock.calls.length, chunk.length]).toEqual([1, 4]);
   });
 });
+
+it.each([undefined, 1000])(
+  'bodyUsed is true as soon as a read begins, with idleTimeout: %s',
+  async (idleTimeout) => {
+    const { client, url } = await httpRig(200, { idleTimeout });
+    const response = await client.native(url);
+    const before = response.bodyUsed;
+    const reading = response.json();
+    expect([before, response.bodyUsed, await reading]).toEqual([false, true, { status: 200 }]);
+  },
+);

@@ -15,6 +15,10 @@ const MALFORMED_CODES =
 const BAD_URL =
   /Failed to parse URL|parsed as a URL\.$|^fetch\(\) URL is invalid|^Invalid URL[: ](?!.* with base)/;
 
+/** What `Headers` and `Request` say of a header, a body or a URL that may not be sent. */
+const BAD_REQUEST =
+  /^Cannot convert argument to a ByteString|^Headers\.\w+: |^Request (?:with (?:a )?GET|cannot be constructed from a URL)|^Failed to \w+ '[\w]+'(?: on '(?:Headers|Window)')?: (?:Invalid|Request|String contains)/;
+
 /** What browsers and React Native say of a network error. */
 const NETWORK = /fetch|network|load failed/i;
 
@@ -32,7 +36,7 @@ export const transport: Family = (error, { kind, code, message }) => {
   if (
     (code && MALFORMED_CODES.test(code)) ||
     (code === 'ERR_INVALID_URL' && 'input' in error && !error.base) ||
-    (isTypeError && BAD_URL.test(message))
+    (isTypeError && (BAD_URL.test(message) || BAD_REQUEST.test(message)))
   ) {
     return 'never-asked';
   }
