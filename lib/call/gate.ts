@@ -10,7 +10,7 @@ export interface CallTraits {
   readonly signal?: AbortSignal;
   readonly timeout?: number;
   /** Gives a number other than 0 that like calls share. It is not asked for every call. */
-  readonly kindOf?: (context: CircuitContext) => number;
+  readonly kindOf?: (context: CircuitContext, timeout: number | undefined) => number;
 }
 
 /** An admitted call's side of its permit. A call is first answered and then ends, or does both at once. */

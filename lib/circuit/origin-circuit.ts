@@ -13,8 +13,7 @@ import type { CircuitOptions, LayerOptions } from '../options/circuit-options';
 import type { CircuitDefaults } from '../options/defaults';
 import { Settings } from '../options/settings';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
-import { fixedBreak, type Break } from '../policy/breaks';
-import { kindWithTimeout } from '../policy/call-kinds';
+import { fixedBreak, lengthened, type Break } from '../policy/breaks';
 import { Health, type HealthView } from '../policy/health';
 import type { OpenReason } from '../policy/policy';
 import { monotonicClock, type Clock } from '../support/clock';
@@ -319,8 +318,7 @@ export class OriginCircuit {
     const isSampled = health.arrive();
     const now = isSampled || this.#timesEveryCall(settings) ? this.now() : undefined;
     if (now !== undefined) this.#noticeOverdue(now, settings, context);
-    const kindOf = isSampled ? traits?.kindOf : undefined;
-    const kind = kindOf ? kindWithTimeout(kindOf(context), traits?.timeout) : 0;
+    const kind = (isSampled && traits?.kindOf?.(context, traits.timeout)) || 0;
     const wait = now === undefined ? 0 : this.retryAfter(settings, now, kind);
     const number = ++this.#admitted;
     const terms = { context, settings, health, kind, number, isWatched: !!traits };
@@ -375,7 +373,10 @@ export class OriginCircuit {
   #untilVerdict({ named }: Settings): number {
     const phase = this.#phase;
     if (phase.state !== 'half-open' || named.observeOnly) return 0;
-    return Math.min(phase.waitUntil - this.now(), this.#lease?.remaining ?? 0);
+    return Math.min(
+      (this.#health.outage?.holdsCallsUntil ?? 0) - this.now(),
+      this.#lease?.remaining ?? 0,
+    );
   }
 
   /** For a call of any kind, so that whoever has waited for this is not refused at once. */
@@ -564,15 +565,14 @@ export class OriginCircuit {
     const [{ policy, named }, health, now] = [settings, this.#health, this.now()];
     if (before.state === 'open') {
       const { until, break: over, ...why } = before;
-      const waitUntil = now + policy.waitForProbe(health, why.reason, now);
-      this.#phase = { ...why, state: 'half-open', successes: 0, waitUntil };
+      this.#phase = { ...why, state: 'half-open', successes: 0 };
     }
     const duration = Math.min(
       settings.get('probeTimeout'),
       policy.probePatience(health, terms, now),
     );
     const lease = (this.#lease = new ProbeLease(this, terms, duration));
-    health.turnedAway(0, now);
+    health.outage?.probed(now, policy.waitForProbe(health, before.reason, now));
     for (const observer of this.#host.observers) observer.probing?.(this);
     if (before.state === 'open') {
       this.#enter(this.#phase, 'call');
@@ -604,7 +604,7 @@ export class OriginCircuit {
     const asked = Math.min(askedBreak, trigger.settings.get('maxRetryAfter'));
     // The generator is the user's, and may have moved the circuit itself.
     if (phase !== this.#phase) return;
-    this.#beginBreak(trigger, asked > chosen.duration ? fixedBreak(asked) : chosen, {
+    this.#beginBreak(trigger, lengthened(chosen, asked), {
       reason: isRelapse ? 'relapse' : found,
       failedProbes,
       hung: found === 'hang' ? phase : undefined,

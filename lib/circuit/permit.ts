@@ -244,7 +244,8 @@ export class Permit {
 
     let saysNothing: boolean;
     if (judgement.ending === 'timeout') {
-      const isImpatient = waited !== undefined && policy.isImpatient(health, this, waited);
+      health.timedOut(now);
+      const isImpatient = waited !== undefined && policy.isImpatient(health, this, waited, now);
       const error = outcome?.type === 'error' && outcome.error;
       saysNothing = isImpatient && judgement.verdict === 'failure' && !timedOutConnecting(error);
     } else {

@@ -31,8 +31,6 @@ export interface Open extends Stopped {
 export interface HalfOpen extends Stopped {
   readonly state: 'half-open';
   readonly successes: number;
-  /** Until then, calls wait for a probe's verdict and are not refused. */
-  readonly waitUntil: number;
 }
 
 export interface Isolated {

@@ -18,9 +18,14 @@ export class ProbeLease extends Permit {
 
   /** For how many more milliseconds this lease blocks the next probe; 0 when it no longer does. */
   get remaining(): number {
+    return this.blocksFor(0);
+  }
+
+  /** @internal `remaining`, for a call that must wait `extra` milliseconds past the lease's end. */
+  blocksFor(extra: number): number {
     const isHeld =
       !this.#isReleased && this.phase.state === 'half-open' && this.phase === this.circuit.phase;
-    return isHeld ? Math.max(0, this.#expiresAt - this.circuit.now()) : 0;
+    return isHeld ? Math.max(0, this.#expiresAt + extra - this.circuit.now()) : 0;
   }
 
   /** @internal Moves the lease's end by `ms`. */

@@ -24,7 +24,9 @@ export function timeToAdmission(
     case 'open':
       return wholeMs(phase.until + policy.waitPastBreak(health, phase.break, kind) - now);
     case 'half-open':
-      return wholeMs(Math.min(lease?.remaining ?? 0, policy.probeRetryAfter));
+      return wholeMs(
+        Math.min(lease?.blocksFor(policy.waitPastLease(health, kind)) ?? 0, policy.probeRetryAfter),
+      );
     case 'isolated':
       return Infinity;
   }

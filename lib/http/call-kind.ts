@@ -1,4 +1,5 @@
 import type { CircuitContext } from '../classify/outcome';
+import { kindFrom } from '../policy/call-kinds';
 import { headersOf, hrefOf, methodOf, type Init, type Target } from './request-parts';
 
 /** How much of a URL is looked at, and of the end of a key, where tokens with a common start differ. */
@@ -11,17 +12,17 @@ const KEY_IN_QUERY = /[?&](?:api[-_]?key|key|access_token|token)=[^&#]*/i;
 const KEY_HEADERS = ['authorization', 'x-api-key', 'api-key', 'x-goog-api-key'];
 
 /** A hash of a request's method, route and credentials. Calls that share them tend to fail together. */
-export function kindOf({ data }: CircuitContext): number {
+export function kindOf({ data }: CircuitContext, timeout: number | undefined): number {
   const { request, options } = data as { request: Target; options: Init };
   try {
     const href = hrefOf(request).slice(0, MAX_URL);
     const routeEnd = href.search(/[?#]/);
     const route = routeEnd < 0 ? href : href.slice(0, routeEnd);
     const headers = headersOf(request, options);
-    let hash = hashOf(methodOf(request, options), 0);
-    hash = hashOf(route.replace(ID, '/*'), hash);
-    for (const name of KEY_HEADERS) hash = hashOf(headers.get(name)?.slice(-MAX_KEY), hash);
-    return hashOf(KEY_IN_QUERY.exec(href)?.[0], hash) || 1;
+    let keyHash = hashOf(KEY_IN_QUERY.exec(href)?.[0], 0);
+    for (const name of KEY_HEADERS) keyHash = hashOf(headers.get(name)?.slice(-MAX_KEY), keyHash);
+    const routeHash = hashOf(route.replace(ID, '/*'), hashOf(methodOf(request, options), 0));
+    return kindFrom(routeHash, keyHash, timeout);
   } catch {
     // A malformed request is for `fetch` to reject.
     return 1;

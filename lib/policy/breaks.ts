@@ -6,6 +6,8 @@ export interface Break {
   readonly spread: number;
   /** For how long after its end the probe may be kept for another kind of call than the failing one. */
   readonly yieldFor: number;
+  /** How much of it `Retry-After` added. That does not bind calls with other credentials. */
+  readonly askedFor?: number;
 }
 
 export const MIN_BREAK = 1000;
@@ -17,6 +19,12 @@ const NEW_OUTAGE = 8;
 
 export function fixedBreak(duration: number): Break {
   return { duration, spread: 0, yieldFor: 0 };
+}
+
+/** A break that lasts at least as long as the dependency `asked`. A chosen length binds every call. */
+export function lengthened(chosen: Break, asked: number): Break {
+  if (asked <= chosen.duration) return chosen;
+  return { ...fixedBreak(asked), askedFor: chosen.yieldFor && asked - chosen.duration };
 }
 
 /**

@@ -1,104 +1,85 @@
-import { Latency } from './latency';
+// A call's kind is one number: a hash of its route in the low bits, and of its credentials above them.
+import { KindTable } from './kind-table';
+import type { Latency } from './latency';
 
-/** How many kinds a circuit remembers. */
-const MAX_KINDS = 8;
-/** For how long a success speaks for its kind: one from before the failures, and one from among them. */
-const BEFORE_FAILURES = 10_000;
-const AMONG_FAILURES = 60_000;
+const BITS = 15;
+const MASK = 2 ** BITS - 1;
 
-/** Callers of one route whose timeouts are far apart fare differently, and so are different kinds. */
-export function kindWithTimeout(kind: number, timeout = 0): number {
-  return kind ^ (Math.clz32(timeout) >> 1) || 1;
-}
+export const routeOf = (kind: number): number => kind & MASK;
+export const keyOf = (kind: number): number => kind >> BITS;
 
-/** One kind of call that has succeeded. */
-class Kind extends Latency {
-  readonly id: number;
-  /** Successes in a row if above 0, failures in a row if below. */
-  #run = 0;
-  /** When its latest success went out. */
-  #sentAt = 0;
-
-  constructor(id: number) {
-    super();
-    this.id = id;
-  }
-
-  get sentAt(): number {
-    return this.#sentAt;
-  }
-
-  succeeded(sentAt: number): void {
-    this.#run = Math.max(this.#run, 0) + 1;
-    this.#sentAt = Math.floor(sentAt);
-  }
-
-  failed(): void {
-    this.#run = Math.min(this.#run, 0) - 1;
-  }
-
-  /** Beside one failing kind, a single failure of this one is noise. Beside many, it takes real proof. */
-  isWorking(failingSince: number, now: number, besideOne: boolean): boolean {
-    const isAmongFailures = this.#sentAt > failingSince;
-    if (now - this.#sentAt > (isAmongFailures ? AMONG_FAILURES : BEFORE_FAILURES)) return false;
-    return besideOne ? this.#run > -2 : isAmongFailures && this.#run >= 3;
-  }
+/** The kind of a call. Callers of one route whose timeouts are far apart fare differently. */
+export function kindFrom(routeHash: number, keyHash: number, timeout = 0): number {
+  const fold = (hash: number): number => (hash ^ (hash >>> BITS) ^ (hash >>> (2 * BITS))) & MASK;
+  return (fold(keyHash) << BITS) | (fold(routeHash + (Math.clz32(timeout) >> 1)) || 1);
 }
 
 /** Tells a dependency that is down from one with a broken route, or a key that is over its quota. */
 export class CallKinds {
-  #known: readonly Kind[] = [];
+  readonly #routes = new KindTable();
+  /** Made at the first call that has credentials. */
+  #keys: KindTable | undefined;
   #lastFailed = 0;
-  /** How often the failing kind has changed since the latest success. One stray failure makes two. */
-  #changes = 0;
 
   /** The kind of the latest failure. */
   get lastFailed(): number {
     return this.#lastFailed;
   }
 
-  /** Whether there are too many kinds to remember, so that an unknown one need not be new. */
-  get isFull(): boolean {
-    return this.#known.length === MAX_KINDS;
+  get hasManyRoutes(): boolean {
+    return this.#routes.isFull;
   }
 
-  latencyOf(id: number): Latency | undefined {
-    return this.#find(id);
+  /** The latency of a route that has succeeded. */
+  latencyOf(kind: number): Latency | undefined {
+    const route = this.#routes.find(routeOf(kind));
+    return route?.sentAt === -Infinity ? undefined : route;
   }
 
-  /** Returns the kind's latency, for the success to be added to. */
-  addSuccess(id: number, sentAt: number): Latency {
-    const kind = this.#find(id) ?? this.#add(id);
-    kind.succeeded(sentAt);
-    this.#changes = 0;
-    return kind;
+  /** Higher for a call that is more likely to succeed. */
+  promise(kind: number): number {
+    return this.#routes.promise(routeOf(kind)) + this.#promiseOfKey(keyOf(kind));
   }
 
-  addFailure(id: number): void {
-    this.#find(id)?.failed();
-    if (id !== this.#lastFailed) this.#changes++;
-    this.#lastFailed = id;
+  /** Whether a call's credentials are others than those that have been failing. */
+  hasOtherKey(kind: number): boolean {
+    return kind !== 0 && this.#promiseOfKey(keyOf(kind)) >= 0;
   }
 
-  /** Whether the failures since `failingSince` have spared a kind of call: by default, even that of a stray one. */
+  sent(kind: number, now: number): void {
+    this.#routes.find(routeOf(kind))?.sent(now);
+  }
+
+  /** Returns the route's latency, for the success to be added to. */
+  addSuccess(kind: number, sentAt: number, isWithinTrouble: boolean): Latency {
+    this.#keysFor(kind)?.addSuccess(keyOf(kind), sentAt, isWithinTrouble);
+    return this.#routes.addSuccess(routeOf(kind), sentAt, isWithinTrouble);
+  }
+
+  addFailure(kind: number): void {
+    this.#keysFor(kind)?.addFailure(keyOf(kind));
+    this.#routes.addFailure(routeOf(kind));
+    this.#lastFailed = kind;
+  }
+
+  /** Whether the failures since `failingSince` have spared a route or a key: by default, even a stray failure's. */
   haveSparedOne(failingSince: number, now: number, evenTheLast = true): boolean {
-    const isOneKind = this.#changes <= 3;
-    return this.#known.some(
-      (kind) =>
-        (kind.id !== this.#lastFailed || (evenTheLast && this.#changes > 0)) &&
-        kind.isWorking(failingSince, now, isOneKind),
+    return [this.#routes, this.#keys].some((it) =>
+      it?.hasSparedOne(failingSince, now, evenTheLast),
     );
   }
 
-  #find(id: number): Kind | undefined {
-    for (const kind of this.#known) if (kind.id === id) return kind;
-    return undefined;
+  /** Whether a route goes on being answered while others hang. */
+  haveOneAnswering(now: number): boolean {
+    return this.#routes.hasOneAnswering(now);
   }
 
-  #add(id: number): Kind {
-    const kind = new Kind(id);
-    const latestFirst = this.#known.toSorted((a, b) => b.sentAt - a.sentAt);
-    this.#known = latestFirst.slice(0, MAX_KINDS - 1).concat(kind);
-    return kind;
+  /** A key that the table lacks has not failed, unless it is the lack of one. */
+  #promiseOfKey(key: number): number {
+    return this.#keys?.promise(key) ?? (key ? 0 : -1);
+  }
+
+  #keysFor(kind: number): KindTable | undefined {
+    return keyOf(kind) ? (this.#keys ??= new KindTable()) : this.#keys;
   }
 }

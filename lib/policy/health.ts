@@ -1,7 +1,7 @@
 import { Arrivals, type ArrivalsRecord } from './arrivals';
-import { CallKinds } from './call-kinds';
+import { CallKinds, routeOf } from './call-kinds';
 import { ConcurrencyLimit } from './concurrency-limit';
-import { Evidence, type EvidenceRecord } from './evidence';
+import { Evidence, MIN_FAILURES, type EvidenceRecord } from './evidence';
 import { FIRST_PATIENCE, Latency, MIN_PATIENCE, type LatencyRecord } from './latency';
 import { Outage, type OutageRecord } from './outage';
 import type { WindowShape } from './sampling-window';
@@ -11,6 +11,8 @@ import { HANG_CALLS, Silence } from './silence';
 /** Past this many recent calls, a healthy circuit times one in `SAMPLE`: it learns as much from those. */
 const BUSY = 10_000;
 const SAMPLE = 32;
+/** A call that goes out this soon after a sign of trouble goes out within it. */
+const TROUBLE_SPAN = 1000;
 
 /** What a circuit has learnt beyond its window and its streak, stored. */
 export interface LearntRecord extends Pick<EvidenceRecord, 'score' | 'failingFor'> {
@@ -47,6 +49,10 @@ export class Health {
   #limit: ConcurrencyLimit | undefined;
   #inFlight = 0;
   #isUnresponsive = false;
+  /** When the first timeout since the latest answer came. */
+  #timingOutSince: number | undefined;
+  /** When calls were last seen to be failing, hanging or refused. */
+  #troubleAt: number | undefined;
 
   constructor(shape: WindowShape) {
     this.#evidence = new Evidence(shape);
@@ -127,6 +133,7 @@ export class Health {
   sent(call: SentCall, listened: boolean): void {
     this.#inFlight++;
     if (!listened) return;
+    if (call.kind && call.startedAt !== undefined) this.#kinds?.sent(call.kind, call.startedAt);
     if (this.#silence) this.#silence.add(call);
     else if (call.startedAt !== undefined) this.#silence = new Silence(call.kind, call.startedAt);
   }
@@ -140,6 +147,16 @@ export class Health {
   heard(call: SentCall): void {
     if (this.#silence?.isEndedBy(call)) this.#silence = undefined;
     this.#isUnresponsive = false;
+    this.#timingOutSince = undefined;
+  }
+
+  /** A call has timed out, whether or not that is held against the dependency. */
+  timedOut(now: number): void {
+    this.#timingOutSince ??= now;
+  }
+
+  timingOutFor(now: number): number {
+    return now - (this.#timingOutSince ?? now);
   }
 
   /** The dependency has let a call wait too long. */
@@ -155,11 +172,15 @@ export class Health {
   /** Says whether the calls since the latest answer show a hang, and if so starts listening afresh. */
   noticeHang(now: number): boolean {
     const silence = this.#silence;
-    if (!silence || silence.waitOf(1, now) < MIN_PATIENCE / 2) return false;
+    if (!silence) return false;
+    if (silence.waitOf(HANG_CALLS, now) >= TROUBLE_SPAN) this.#troubleAt = now;
+    if (silence.waitOf(1, now) < MIN_PATIENCE / 2) return false;
     if (!silence.hasOutlasted(this.#patienceWith(silence.kinds), now)) return false;
     // The last of the calls must have had its chance too, or two slow calls and a burst would be a hang.
     const enough = Math.min(HANG_CALLS, this.#limit?.calls ?? Infinity);
     if (silence.waitOf(enough, now) < 2 * this.#latency.usual + 100) return false;
+    if (this.#kinds?.haveOneAnswering(now)) return false;
+    for (const kind of silence.kinds) if (kind) this.#kinds?.addFailure(kind);
     this.#silence = undefined;
     return true;
   }
@@ -174,12 +195,17 @@ export class Health {
     if (ms === undefined) return;
     const well = !this.#outage && !this.#isUnresponsive;
     this.#latency.learn(ms, now, well);
-    if (kind) (this.#kinds ??= new CallKinds()).addSuccess(kind, sentAt).learn(ms, now, well);
+    if (!kind) return;
+    const isWithinTrouble = sentAt - (this.#troubleAt ?? -Infinity) <= TROUBLE_SPAN;
+    (this.#kinds ??= new CallKinds())
+      .addSuccess(kind, sentAt, isWithinTrouble)
+      .learn(ms, now, well);
   }
 
   addFailure({ kind, startedAt }: SentCall, timedOut: boolean, now: number): void {
     this.#evidence.addFailure(now);
     this.#outage?.failed();
+    if (this.#evidence.score >= MIN_FAILURES - 1) this.#troubleAt = now;
     if (kind) (this.#kinds ??= new CallKinds()).addFailure(kind);
     if (timedOut) this.#limit?.timedOut(startedAt ?? now, now);
     else if (!this.#outage?.isTolerated(now)) this.#limit?.failed(now);
@@ -188,7 +214,8 @@ export class Health {
   /** A call came while calls were stopped or limited. */
   turnedAway(kind: number, now: number): void {
     this.#limit?.refused(now);
-    this.#outage?.called(now, kind !== 0 && kind !== this.#kinds?.lastFailed);
+    this.#outage?.refused(now, kind, this.#kinds);
+    this.#troubleAt = now;
   }
 
   /** Calls are being stopped. That begins an outage, or goes on with one. */
@@ -213,7 +240,7 @@ export class Health {
   clear(isNewPhase: boolean, keepEvidence = false): void {
     if (!keepEvidence) this.#evidence = new Evidence(this.#evidence.window);
     if (isNewPhase) this.#inFlight = 0;
-    this.#outage = this.#limit = this.#silence = undefined;
+    this.#outage = this.#limit = this.#silence = this.#timingOutSince = undefined;
     this.#isUnresponsive = false;
   }
 
@@ -233,7 +260,7 @@ export class Health {
   /** The middle one of the calls' own. A kind that has never answered may be slow by nature. */
   #patienceWith(waiting: number[]): number {
     const kinds = this.#kinds;
-    const areTooMany = kinds?.isFull && new Set(waiting).size > 2;
+    const areTooMany = kinds?.hasManyRoutes && new Set(waiting.map(routeOf)).size > 2;
     const each = waiting.map((kind) =>
       kind && !areTooMany && !kinds?.latencyOf(kind)
         ? FIRST_PATIENCE

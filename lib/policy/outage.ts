@@ -1,3 +1,4 @@
+import type { CallKinds } from './call-kinds';
 import { QueueWatch } from './queue-watch';
 
 /** For how long after a close an opening is a relapse. */
@@ -33,7 +34,10 @@ export class Outage {
   #successes = 0;
   /** Whether the latest relapse came after a good spell. */
   #wasBack = false;
-  #otherKindsRefused = 0;
+  /** The most promising kind of call that has been refused, and how many have been that had not failed. */
+  #waitingKind = 0;
+  #hopefulRefusals = 0;
+  #holdsCallsUntil = -Infinity;
   #timedOut = false;
   #queue: QueueWatch | undefined;
 
@@ -67,9 +71,9 @@ export class Outage {
     return this.#calledAt;
   }
 
-  /** Whether calls of other kinds than the failing one are waiting to be let through. */
-  get hasOtherKinds(): boolean {
-    return this.#otherKindsRefused >= 2;
+  /** Until then, calls wait for a probe's verdict and are not refused. */
+  get holdsCallsUntil(): number {
+    return this.#holdsCallsUntil;
   }
 
   /** Whether answers have slowed down since the close, as they did on the way to the timeouts. */
@@ -98,12 +102,27 @@ export class Outage {
     this.#openedAt = this.#calledAt = now;
     this.#successes = 0;
     this.#queue = undefined;
+    this.#holdsCallsUntil = -Infinity;
     this.#timedOut ||= timedOut;
   }
 
-  called(now: number, isOtherKind: boolean): void {
+  refused(now: number, kind: number, kinds: CallKinds | undefined): void {
     this.#calledAt = now;
-    if (isOtherKind) this.#otherKindsRefused++;
+    if (!kind || !kinds) return;
+    const promise = kinds.promise(kind);
+    if (promise > kinds.promise(kinds.lastFailed)) this.#hopefulRefusals++;
+    if (!this.#waitingKind || promise >= kinds.promise(this.#waitingKind)) this.#waitingKind = kind;
+  }
+
+  /** Whether calls that are more likely to succeed than one of this kind are being refused. */
+  hasBetterWaiting(kind: number, kinds: CallKinds): boolean {
+    return this.#hopefulRefusals >= 2 && kinds.promise(kind) < kinds.promise(this.#waitingKind);
+  }
+
+  /** A probe goes out, and the calls of the next `hold` milliseconds may wait for it. */
+  probed(now: number, hold: number): void {
+    this.#calledAt = now;
+    this.#holdsCallsUntil = Math.max(this.#holdsCallsUntil, now + hold);
   }
 
   closed(now: number, failedProbes: number): void {

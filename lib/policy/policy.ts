@@ -102,9 +102,18 @@ export class Policy {
     return this.tunesBreaks ? selfTuningBreak(health, now) : fixedBreak(this.#fixedBreak);
   }
 
-  /** The kind of call that failed leaves the probe to others for a while: it may be all that is broken. */
-  waitPastBreak({ outage, kinds }: Health, { yieldFor }: Break, kind: number): number {
-    return kind !== 0 && kind === kinds?.lastFailed && outage?.hasOtherKinds ? yieldFor : 0;
+  /**
+   * How much later than the end of a break a call of this kind may probe. A kind that has failed leaves
+   * that to others for a while, since it may be all that is broken.
+   */
+  waitPastBreak(health: Health, { yieldFor, askedFor }: Break, kind: number): number {
+    if (askedFor && health.kinds?.hasOtherKey(kind)) return -askedFor;
+    return this.#shouldYield(health, kind) ? yieldFor : 0;
+  }
+
+  /** The same, after a probe that has hung. */
+  waitPastLease(health: Health, kind: number): number {
+    return this.tunesBreaks && this.#shouldYield(health, kind) ? MIN_PATIENCE / 2 : 0;
   }
 
   /** For how long the calls that come with a probe wait for its verdict: after a lull, they all would. */
@@ -151,14 +160,24 @@ export class Policy {
     );
   }
 
-  /** Whether a timeout after `ms` came before the dependency usually answers, and so says nothing. */
-  isImpatient(health: Health, { kind }: SentCall, ms: number): boolean {
-    return this.tunesOpening && ms < health.latencyOf(kind).usual;
+  /**
+   * Whether a timeout after `ms` came before the dependency usually answers, and so says nothing. If it
+   * has answered nobody for a whole patience, the usual no longer excuses a caller that really waited.
+   */
+  isImpatient(health: Health, { kind }: SentCall, ms: number, now: number): boolean {
+    const { usual, patience } = health.latencyOf(kind);
+    return (
+      this.tunesOpening && ms < usual && (ms < MIN_WAIT || health.timingOutFor(now) < patience)
+    );
   }
 
   /** Whether a call that was given up after `ms` had waited long enough to be part of a hang. */
   hasWaited(health: Health, { kind }: SentCall, ms: number): boolean {
     return ms >= Math.max(MIN_WAIT, health.latencyOf(kind).usual);
+  }
+
+  #shouldYield({ outage, kinds }: Health, kind: number): boolean {
+    return kind !== 0 && !!kinds && !!outage?.hasBetterWaiting(kind, kinds);
   }
 }
 

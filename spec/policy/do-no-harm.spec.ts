@@ -373,3 +373,78 @@ describe('a process that stalls for 10 s with calls in flight', () => {
     expect(count(calls, 'pending')).toBe(0);
   });
 });
+
+describe('a healthy /cart beside trouble that has 90% of the traffic', () => {
+  type Start = (sim: Simulation) => Promise<Call>;
+  const pick = (sim: Simulation, choices: number) => Math.floor(sim.random() * choices);
+  const asUser = (sim: Simulation) => ({ headers: { authorization: `user ${pick(sim, 200)}` } });
+  const slug = (sim: Simulation) => [0, 1, 2].map(() => 'abcdefghijklmnop'[pick(sim, 16)]).join('');
+  const cart: Start = (sim) => sim.call('/cart');
+  const BROKEN = { status: 500, after: 40 };
+
+  it.each<[string, Start, Start, Answer]>([
+    [
+      'a route that fails for 200 users',
+      (sim) => sim.call('/recs/1', asUser(sim)),
+      (sim) => sim.call('/cart', asUser(sim)),
+      BROKEN,
+    ],
+    ['a route with names in its paths', (sim) => sim.call(`/recs/${slug(sim)}`), cart, BROKEN],
+    ['two routes that fail', (sim) => sim.call(pick(sim, 2) ? '/recs' : '/ads'), cart, BROKEN],
+    ['a route that hangs', (sim) => sim.call('/recs'), cart, NEVER],
+  ])('loses at most 2%% of its calls to %s', async (_, troubled, healthy, answer) => {
+    const calls = await simulate({}, async (sim) => {
+      const carts: Promise<Call>[] = [];
+      const either = () => (sim.random() < 0.9 ? troubled(sim) : carts.push(healthy(sim)));
+      await begin(sim, MODELS[1], 10, either);
+      sim.origin = ({ path }) => (path === '/cart' ? sim.ok(50) : answer);
+      await sim.traffic({ rate: 10, seconds: 300, arrivals: 'Poisson' }, either);
+      return Promise.all(carts);
+    });
+    expect(share(calls, 'refused')).toBeLessThanOrEqual(0.02);
+  });
+});
+
+it('serves 1,000 calls at once, two minutes after the last call of a hang', async () => {
+  const calls = await simulate({}, async (sim) => {
+    await begin(sim, MODELS[1], 10);
+    sim.origin = () => NEVER;
+    await sim.traffic({ rate: 10, seconds: 20 });
+    await sim.sleep(120_000);
+    sim.origin = () => sim.ok(50);
+    return Promise.all(Array.from({ length: 1000 }, () => sim.call()));
+  });
+  expect(count(calls, 'served')).toBe(1000);
+});
+
+it('cuts off a dead origin whose one answer was slower than the timeout of its callers', async () => {
+  const calls = await simulate({}, async (sim) => {
+    sim.origin = () => ({ status: 200, after: 3000 });
+    await sim.call();
+    sim.origin = () => NEVER;
+    await sim.traffic({ rate: 5, seconds: 200 }, () => sim.call('/items', { timeout: 2000 }));
+    return sim.calls;
+  });
+  expect(share(calls, 'refused')).toBeGreaterThan(0.8);
+});
+
+it('sees an outage of every route soon, though a moment ago one of them had been failing alone', async () => {
+  const calls = await simulate({ retry: 0 }, async (sim) => {
+    const any = () => sim.call(['/a', '/b', '/c', '/d'][Math.floor(sim.random() * 4)]);
+    const troubles: Simulation['origin'][] = [
+      ({ path }) => ({ status: path === '/a' ? 200 : 500, after: 20 }),
+      () => NEVER,
+      () => sim.ok(20),
+      () => ({ status: 503, after: 5 }),
+    ];
+    await begin(sim, MODELS[1], 20, any);
+    const spells: Call[][] = [];
+    for (const origin of troubles) {
+      sim.origin = origin;
+      await sim.traffic({ rate: 20, seconds: 40 }, any);
+      spells.push(sim.calls.splice(0));
+    }
+    return [spells[1], spells[3]];
+  });
+  for (const spell of calls) expect(share(spell, 'refused')).toBeGreaterThan(0.75);
+});
