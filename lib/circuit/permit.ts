@@ -44,7 +44,7 @@ const SUCCESS: Judgement = {
 };
 const RELEASE: Judgement = { ...SUCCESS, verdict: 'ignore', ending: 'never-asked' };
 
-/** Leave to make one call. Settle it with one of its three methods; only the first counts. */
+/** Permission to make one call. Settle it with one of its three methods; only the first counts. */
 export class Permit {
   /** @internal */
   declare readonly circuit: PermitIssuer;
