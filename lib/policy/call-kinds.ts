@@ -6,7 +6,7 @@ const BITS = 15;
 const MASK = 2 ** BITS - 1;
 
 export const routeOf = (kind: number): number => kind & MASK;
-export const keyOf = (kind: number): number => kind >> BITS;
+const keyOf = (kind: number): number => kind >> BITS;
 
 /** The kind of a call. Callers of one route whose timeouts are far apart fare differently. */
 export function kindFrom(routeHash: number, keyHash: number, timeout = 0): number {
