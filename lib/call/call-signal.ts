@@ -6,16 +6,22 @@ export class CallSignal {
   readonly #controller = new AbortController();
   #timer: ReturnType<typeof setTimeout> | undefined;
   #unfollow: (() => void) | undefined;
+  #reason: unknown;
 
   /** Runtimes make the signal at the first read, and that is most of a deadline's cost. */
   get signal(): AbortSignal {
     return this.#controller.signal;
   }
 
+  /** Why it aborted. React Native's signals do not keep that. */
+  get reason(): unknown {
+    return this.#reason;
+  }
+
   /** Aborts with `source`'s reason when it aborts. */
   follow(source: AbortSignal): void {
     const abort = (): void => {
-      this.#controller.abort(source.reason);
+      this.#abort(source.reason);
     };
     if (source.aborted) abort();
     this.#unfollow = onAbort(source, abort);
@@ -24,7 +30,7 @@ export class CallSignal {
   /** Aborts after `ms`, with what `expire` returns. */
   expireAfter(ms: number, expire: () => Error): void {
     this.#timer = startDeadline(ms, expire, (error) => {
-      this.#controller.abort(error);
+      this.#abort(error);
     });
   }
 
@@ -37,5 +43,10 @@ export class CallSignal {
   dispose(): void {
     this.clearDeadline();
     this.#unfollow?.();
+  }
+
+  #abort(reason: unknown): void {
+    this.#reason ??= reason;
+    this.#controller.abort(reason);
   }
 }

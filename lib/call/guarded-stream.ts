@@ -44,7 +44,7 @@ export async function* guardedStream<Item, Data>(
   options: StreamOptions<Item, Data>,
 ): AsyncGenerator<Item, void, undefined> {
   const { signal, fallback, data } = options;
-  signal?.throwIfAborted();
+  if (signal?.aborted) throw signal.reason;
   const own = new CallSignal();
   const context = { name: gate.name, signal: own.signal, data };
   const permit = await gate.admit(context, layer, options);
@@ -90,8 +90,8 @@ class StreamCall<Item> implements AsyncIterator<Item, void> {
     this.#options = options;
     // Before the source can listen: some SDKs end quietly on an abort, as if the answer were whole.
     own.signal.addEventListener('abort', () => {
-      this.#fail(own.signal.reason);
-      this.#interrupt?.(own.signal.reason);
+      this.#fail(own.reason);
+      this.#interrupt?.(own.reason);
       this.#close();
     });
     if (options.signal) own.follow(options.signal);
@@ -140,16 +140,16 @@ class StreamCall<Item> implements AsyncIterator<Item, void> {
     }
     this.#head = { type: 'result', result };
     this.#iterator = iterate.call(result);
-    if (this.#own.signal.aborted) this.#close();
-    this.#own.signal.throwIfAborted();
-    return this.#iterator.next();
+    if (!this.#own.signal.aborted) return this.#iterator.next();
+    this.#close();
+    throw this.#own.reason;
   }
 
   async #step(move: () => Step<Item>): Step<Item> {
     const [own, { timeout, idleTimeout }] = [this.#own, this.#options];
     const ms = this.#hasItems ? idleTimeout : timeout;
     try {
-      own.signal.throwIfAborted();
+      if (own.signal.aborted) throw own.reason;
       if (ms) own.expireAfter(ms, () => new TimeoutError());
       const step = await new Promise<IteratorResult<Item, void>>((resolve, reject) => {
         this.#interrupt = reject;
@@ -167,7 +167,7 @@ class StreamCall<Item> implements AsyncIterator<Item, void> {
   }
 
   #leave(): void {
-    this.#fail(new DOMException('The reader left', 'AbortError'));
+    this.#fail(Object.assign(new Error('The reader left'), { name: 'AbortError' }));
   }
 
   #fail(error: unknown): void {

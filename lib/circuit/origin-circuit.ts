@@ -153,7 +153,7 @@ export class OriginCircuit {
   /** Resolves when a call would be admitted. An abort rejects it with the signal's reason. */
   async whenAvailable(options: { signal?: AbortSignal } = NO_OPTIONS): Promise<void> {
     rejectProblems(problemsIn(options, { signal: SIGNAL }));
-    options.signal?.throwIfAborted();
+    if (options.signal?.aborted) throw options.signal.reason;
     while (!this.available) await this.#wait(() => this.#untilAvailable(this.settings), options);
   }
 

@@ -27,7 +27,7 @@ export class Waiters {
   /** Resolves when `remaining` gives 0 or less. An abort rejects it with the signal's reason. */
   until(remaining: () => number, signal: AbortSignal | undefined): Promise<void> {
     return new Promise((resolve, reject) => {
-      signal?.throwIfAborted();
+      if (signal?.aborted) throw signal.reason;
       const finish = (): void => {
         unfollow?.();
         this.#all.delete(waiter);

@@ -117,7 +117,7 @@ export class KindTable {
     const kind = new Kind(id);
     const worth = ({ run, sentAt }: Kind): number =>
       Math.max(sentAt, Number.MIN_SAFE_INTEGER) + (run > 1 ? WITHIN_TROUBLE : 0);
-    const kept = this.#known.toSorted((a, b) => worth(b) - worth(a)).slice(0, MAX_KINDS - 1);
+    const kept = [...this.#known].sort((a, b) => worth(b) - worth(a)).slice(0, MAX_KINDS - 1);
     this.#known = kept.concat(kind);
     return kind;
   }

@@ -28,9 +28,15 @@ describe('the package, installed with nothing beside it', () => {
     expect(await names(`require('${name}')`)).toEqual(imported);
   });
 
-  it('loads and opens a circuit with no FinalizationRegistry and no URL.canParse', async () => {
+  it('works without the APIs that React Native or an older workerd lacks', async () => {
     await consumer.copy(join(__dirname, 'fixtures'));
     const ends = JSON.parse(await consumer.node('older-runtime.mjs'));
-    expect(ends).toEqual([...Array(5).fill('FetchError'), 'BrokenCircuitError']);
+    expect(ends).toEqual([
+      'up',
+      ...Array(5).fill('FetchError'),
+      'BrokenCircuitError',
+      'first',
+      'TimeoutError',
+    ]);
   });
 });
