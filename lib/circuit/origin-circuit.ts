@@ -29,7 +29,7 @@ import type { CircuitRecord, CircuitSnapshot, CircuitTotals } from './circuit-sn
 import { describeFailure } from './describe-failure';
 import { judgeAsTimeout } from './judge-as-timeout';
 import { Permit, type PermitTerms } from './permit';
-import { failedProbesOf, type HalfOpen, type Open, type Phase } from './phase';
+import { failedProbesOf, isSharedOutage, type HalfOpen, type Open, type Phase } from './phase';
 import { ProbeLease } from './probe-lease';
 import { SlowCallWatch } from './slow-call-watch';
 import { scatteredWait, timeToAdmission } from './time-to-admission';
@@ -461,7 +461,7 @@ export class OriginCircuit {
 
   #succeeded(permit: Permit, { ending }: Judgement, trigger: Trigger): void {
     const phase = this.#phase;
-    if (ending === 'cancellation' && 'isShared' in phase && phase.isShared) return;
+    if (ending === 'cancellation' && isSharedOutage(phase)) return;
     if (phase.state === 'half-open' && permit.phase === phase) this.#passProbe(phase, trigger);
     else if (permit.phase === phase) {
       if (permit.settings.policy.seesOverloadReturn(this.#health)) this.#trip(trigger, 'relapse');

@@ -1,4 +1,4 @@
-import type { Judgement } from '../classify/judgement';
+import { HEALTHY, type Judgement } from '../classify/judgement';
 import type { CircuitContext, Outcome } from '../classify/outcome';
 import { timedOutConnecting } from '../classify/recognise';
 import type { Settings } from '../options/settings';
@@ -36,13 +36,7 @@ export interface PermitTerms {
   readonly isWatched: boolean;
 }
 
-const SUCCESS: Judgement = {
-  verdict: 'success',
-  ending: 'answer',
-  allowsFallback: false,
-  askedBreak: 0,
-};
-const RELEASE: Judgement = { ...SUCCESS, verdict: 'ignore', ending: 'never-asked' };
+const RELEASE: Judgement = { ...HEALTHY, verdict: 'ignore', ending: 'never-asked' };
 
 /** Permission to make one call. Settle it with one of its three methods; only the first counts. */
 export class Permit {
@@ -82,7 +76,7 @@ export class Permit {
 
   /** The call succeeded. */
   succeed(): void {
-    this.settle(SUCCESS, { type: 'result', result: undefined });
+    this.settle(HEALTHY, { type: 'result', result: undefined });
   }
 
   /** The call ended in `error`. That is classified like any other, so a 404 trips nothing. */

@@ -43,3 +43,7 @@ export interface Isolated {
 export function failedProbesOf(phase: Phase): number {
   return 'failedProbes' in phase ? phase.failedProbes : 0;
 }
+
+export function isSharedOutage(phase: Phase): boolean {
+  return 'isShared' in phase && phase.isShared === true;
+}

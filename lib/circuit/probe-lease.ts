@@ -1,6 +1,7 @@
 import type { Judgement } from '../classify/judgement';
 import type { Outcome } from '../classify/outcome';
 import { Permit, type PermitIssuer, type PermitTerms } from './permit';
+import { isSharedOutage } from './phase';
 
 /**
  * The permit of a half-open circuit's probe. It blocks other calls until it is settled or its time is
@@ -35,7 +36,7 @@ export class ProbeLease extends Permit {
 
   /** @internal A probe that decides nothing frees the slot. Any other holds it until the phase changes. */
   protected override tell(judgement: Judgement, outcome: Outcome | undefined, now: number): void {
-    const isShared = 'isShared' in this.phase && this.phase.isShared === true;
+    const isShared = isSharedOutage(this.phase);
     this.#isReleased =
       judgement.verdict === 'ignore' ||
       (isShared && judgement.verdict === 'success' && judgement.ending === 'cancellation');

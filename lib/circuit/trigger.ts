@@ -22,5 +22,9 @@ export interface Trigger {
 }
 
 export function eventOf({ cause, context, outcome }: Trigger): TransitionEvent {
-  return { context, ...(outcome && { outcome }), manual: cause !== 'call' && cause !== 'fleet' };
+  return { context, ...(outcome && { outcome }), manual: isByHand(cause) };
+}
+
+export function isByHand(cause: Cause): boolean {
+  return cause !== 'call' && cause !== 'fleet';
 }

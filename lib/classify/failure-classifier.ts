@@ -2,7 +2,7 @@ import { BrokenCircuitError } from '../errors/broken-circuit-error';
 import { callSafely } from '../support/call-safely';
 import { listOf, oneOf, problemsIn, rejectProblems, show, wholeNumber } from '../support/rules';
 import type { Finding } from './finding';
-import type { JudgedCall, Judgement } from './judgement';
+import { HEALTHY, type JudgedCall, type Judgement } from './judgement';
 import { matchesError } from './matches-error';
 import type { CircuitContext, Outcome, Verdict } from './outcome';
 import { endingOf, recognise } from './recognise';
@@ -20,14 +20,6 @@ export interface FailureClassifierOptions {
 const RULES = {
   statusCodes: listOf(wholeNumber(100, 999)),
   cancellation: oneOf('success', 'failure', 'ignore'),
-};
-
-/** Shared, so that a healthy call allocates nothing. */
-const HEALTHY: Judgement = {
-  verdict: 'success',
-  ending: 'answer',
-  allowsFallback: false,
-  askedBreak: 0,
 };
 
 /** Decides what an outcome says about the dependency. Subclass it, or pass it options. */

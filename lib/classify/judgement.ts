@@ -22,6 +22,14 @@ export interface Judgement {
   readonly askedBreak: number;
 }
 
+/** Shared, so that a healthy call allocates nothing. */
+export const HEALTHY: Judgement = {
+  verdict: 'success',
+  ending: 'answer',
+  allowsFallback: false,
+  askedBreak: 0,
+};
+
 /** An error class, or a test of what was thrown. */
 export type ErrorMatcher =
   (abstract new (...args: never[]) => unknown) | ((error: unknown) => boolean);

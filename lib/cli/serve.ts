@@ -1,4 +1,4 @@
-import type { FleetAddress } from '../redis/connection';
+import { fleetKey, type FleetAddress } from '../redis/connection';
 import { giveCommand, listCircuits, type FleetEntry } from '../redis/operations';
 import { driverFor } from '../redis/redis-driver';
 import { delay } from '../support/delay';
@@ -66,7 +66,7 @@ async function withFleet<T>(
   { url, prefix }: Request,
   use: (address: FleetAddress) => Promise<T>,
 ): Promise<T> {
-  const { client, close } = await connect(url, `${prefix}:{fleet}:version`);
+  const { client, close } = await connect(url, fleetKey(prefix, 'version'));
   return use({ driver: driverFor(client), prefix, member: crypto.randomUUID() }).finally(close);
 }
 

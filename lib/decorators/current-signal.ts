@@ -1,5 +1,5 @@
 import type { CircuitContext } from '../classify/outcome';
-import { SyncScope } from './sync-scope';
+import { SyncScope } from '../support/scope';
 
 /** On the global object, so that one build's `currentSignal()` works under the other's decorator. */
 const KEY = Symbol.for('ofetch-breaker.runningCall');

@@ -4,25 +4,17 @@ import type { Permit } from '../circuit/permit';
 import type { Judgement } from '../classify/judgement';
 import type { CircuitContext, Outcome } from '../classify/outcome';
 import type { CallerLayer } from '../options/caller-layer';
+import { newAsyncScope, SyncScope, type Scope } from '../support/scope';
 import { runningCall } from './current-signal';
-import { SyncScope, type Scope } from './sync-scope';
-
-interface Runtime {
-  process?: {
-    getBuiltinModule?(id: string): { AsyncLocalStorage: new () => Scope<SharedCall> } | undefined;
-  };
-}
 
 /** What a nested call needs of the permit that a circuit gave to the call around it. */
 type OuterPermit = Pick<Permit, 'circuit' | 'phase' | 'settings' | 'isOver' | 'settle' | 'report'>;
 
 let enclosing: Scope<SharedCall> | undefined;
 
-/** Not imported, because this file must load in a browser too. There a scope ends at the first `await`. */
+/** In a browser it ends at the first `await`. */
 function scope(): Scope<SharedCall> {
-  if (enclosing) return enclosing;
-  const hooks = (globalThis as Runtime).process?.getBuiltinModule?.('node:async_hooks');
-  return (enclosing = hooks ? new hooks.AsyncLocalStorage() : new SyncScope());
+  return (enclosing ??= newAsyncScope() ?? new SyncScope());
 }
 
 /**

@@ -1,5 +1,6 @@
 // A client's `native` can be the global `fetch`, or lie under a wrapper that is. Then what a client
 // sends to the global comes back to the library, and must be neither sent round again nor counted twice.
+import { newAsyncScope, type Scope } from '../support/scope';
 import { VERSION } from '../support/version';
 import { httpOrigin } from './circuit-name';
 import type { Transport } from './http-types';
@@ -16,12 +17,6 @@ export interface Handover {
   isOver?: boolean;
 }
 
-/** The part of Node's `AsyncLocalStorage` that is used. */
-interface Storage {
-  run<Result>(handover: Handover, fn: () => Result): Result;
-  getStore(): Handover | undefined;
-}
-
 interface Shared {
   /** The global `fetch` from before the library was loaded, under which no `native` can lie. */
   readonly original: Transport;
@@ -32,17 +27,12 @@ interface Shared {
   /** The handover whose transport is being called. */
   current?: Handover;
   /** Carries `current` through a wrapper that awaits before it passes the request on, as msw does. */
-  storage?: Storage;
-}
-
-interface Host {
-  [KEY]?: Shared;
-  process?: { getBuiltinModule?(name: string): { AsyncLocalStorage: new () => Storage } };
+  storage?: Scope<Handover>;
 }
 
 /** On the global object, so that a request is followed from one build into the other. */
 const KEY = Symbol.for(`ofetch-breaker.handovers@${VERSION}`);
-const host = globalThis as Host;
+const host = globalThis as { [KEY]?: Shared };
 const shared = (host[KEY] ??= {
   original: globalThis.fetch,
   natives: new WeakSet(),
@@ -68,7 +58,7 @@ export function handOver(
   try {
     // The storage slows down every promise of the process, so it waits until there may be a wrapper.
     const isFollowed = mayBeWrapped(send) && httpOrigin(hrefOf(target)) !== undefined;
-    const storage = isFollowed && (shared.storage ??= newStorage());
+    const storage = isFollowed && (shared.storage ??= newAsyncScope());
     if (!storage) return send(target, init);
     return Promise.resolve(storage.run(handover, () => send(target, init))).finally(() => {
       handover.isOver = true;
@@ -81,11 +71,6 @@ export function handOver(
 function mayBeWrapped(send: Transport): boolean {
   if (!shared.isNativeInUse || globalThis.fetch === shared.original) return false;
   return !shared.natives.has(shared.forwarders.has(send) ? globalThis.fetch : send);
-}
-
-function newStorage(): Storage | undefined {
-  const hooks = host.process?.getBuiltinModule?.('node:async_hooks');
-  return hooks && new hooks.AsyncLocalStorage();
 }
 
 /** Makes a call of `native`. One that `isCounted` has come from a client of the same registry. */

@@ -130,11 +130,8 @@ export class Connection {
     return answer;
   }
 
-  /** The keys share one hash tag, so that on a cluster a record and its index entry change in one step. */
   #run(suffixes: string[], args: string[]): Promise<unknown> {
-    const keys = ['version', 'index', ...suffixes].map(
-      (it) => `${this.#address.prefix}:{fleet}:${it}`,
-    );
+    const keys = ['version', 'index', ...suffixes].map((it) => fleetKey(this.#address.prefix, it));
     return this.#ask((driver) => driver.run(keys, args));
   }
 
@@ -173,4 +170,9 @@ export function describeFault(error: unknown): string {
   }
   const word = /^[A-Z]{3,20}\b/.exec(String(code ?? message));
   return word ? `A request to Redis failed (${word[0]})` : 'The connection to Redis was lost';
+}
+
+/** The keys share one hash tag, so that on a cluster a record and its index entry change in one step. */
+export function fleetKey(prefix: string, suffix: string): string {
+  return `${prefix}:{fleet}:${suffix}`;
 }

@@ -6,9 +6,10 @@ import type { CircuitOptions, OverrideOptions } from '../options/circuit-options
 import { overlay, Settings } from '../options/settings';
 import { CIRCUIT_RULES, CLOCK, providerProblems } from '../options/validate';
 import type { Clock } from '../support/clock';
-import { ANYTHING, CIRCUIT_NAME, FUNCTION, having, leftOut, oneOf } from '../support/rules';
+import { ANYTHING, FUNCTION, having, leftOut, oneOf } from '../support/rules';
 import { problemsIn, problemsWith, rejectProblems, wholeNumber } from '../support/rules';
 import { checkSnapshot } from './check-snapshot';
+import { checkedName } from './checked-name';
 import { Entry, EvictionOrder } from './eviction-order';
 import type { RegistrySnapshot } from './registry-snapshot';
 
@@ -81,7 +82,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
    */
   circuit(name: string, options?: CircuitOptions): OriginCircuit {
     const isNew = !this.#entries.has(name);
-    if (isNew) checkName(name);
+    if (isNew) checkedName(name, 'name');
     if (options !== undefined) {
       rejectProblems([
         ...problemsIn(options, { ...CIRCUIT_RULES, name: oneOf(name) }),
@@ -106,7 +107,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
    * `undefined` removes an option, or in place of `options` all of them.
    */
   override(name: string, options: OverrideOptions | undefined): void {
-    checkName(name);
+    checkedName(name, 'name');
     if (options === undefined) this.#overrides.delete(name);
     else {
       rejectProblems(problemsIn(options, OVERRIDE_RULES));
@@ -202,7 +203,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
   /** @internal A caller's circuit, made if need be. Once it is asked to `keep`, it is never evicted. */
   obtain(name: string, keep: boolean): OriginCircuit {
     const entry = this.#entries.get(name);
-    if (!entry) return this.#add(checkName(name), keep);
+    if (!entry) return this.#add(checkedName(name, 'name'), keep);
     if (!entry.isKept) this.#use(entry, keep);
     return entry.circuit;
   }
@@ -238,9 +239,4 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
     for (const observer of this.#observers) observer.added?.(entry.circuit);
     return entry.circuit;
   }
-}
-
-function checkName(name: string): string {
-  rejectProblems(problemsWith('name', name, CIRCUIT_NAME));
-  return name;
 }

@@ -1,7 +1,7 @@
 import type { CircuitObserver } from '../circuit/circuit-host';
 import type { OriginCircuit } from '../circuit/origin-circuit';
 import type { Open } from '../circuit/phase';
-import type { Cause } from '../circuit/trigger';
+import { isByHand, type Cause } from '../circuit/trigger';
 import { callSafely } from '../support/call-safely';
 import { quote } from '../support/shown-text';
 
@@ -159,10 +159,6 @@ function toll(circuit: OriginCircuit, outage: Outage, end: number): string {
 /** A break by hand has none after it, so what follows is no relapse. */
 function hasProbation(circuit: OriginCircuit, cause: Cause): boolean {
   return cause === 'fleet' || circuit.health.outage !== undefined;
-}
-
-function isByHand(cause: Cause): boolean {
-  return cause !== 'call' && cause !== 'fleet';
 }
 
 function agent(cause: Cause): string {

@@ -22,3 +22,15 @@ export class SyncScope<Value> implements Scope<Value> {
     }
   }
 }
+
+interface Runtime {
+  process?: {
+    getBuiltinModule?(id: string): { AsyncLocalStorage: new <Value>() => Scope<Value> } | undefined;
+  };
+}
+
+/** A scope that lasts across `await`, where the runtime has one. Not imported, so that browsers load this. */
+export function newAsyncScope<Value>(): Scope<Value> | undefined {
+  const hooks = (globalThis as Runtime).process?.getBuiltinModule?.('node:async_hooks');
+  return hooks && new hooks.AsyncLocalStorage<Value>();
+}
