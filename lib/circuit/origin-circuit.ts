@@ -351,7 +351,8 @@ export class OriginCircuit {
       : new BrokenCircuitError(this.name, scatteredWait(wait, this.#phase, this.#totals.refused));
     this.#totals.refused++;
     this.#health.turnedAway(kind, this.now());
-    this.#host.events.emit('refused', { context, error: error.issuedBy(this) });
+    error.issuedBy(this, failedProbesOf(this.#phase) > 0);
+    this.#host.events.emit('refused', { context, error });
     return isIsolated || !settings.named.observeOnly ? error : new Permit(this, terms);
   }
 

@@ -22,11 +22,14 @@ export class BrokenCircuitError extends Error {
   readonly circuit: string;
   /** Whole milliseconds until a call may be admitted. Absent when the circuit is isolated. */
   declare readonly retryAfter?: number;
+  /** Set when only a part of the dependency is stopped: the names of the traits that single it out. */
+  declare readonly part?: readonly string[];
   /** Always 503. */
   readonly status = 503;
   /** Always 503, under the name that Nest and Fastify read. */
   readonly statusCode = 503;
   #issuer: object | undefined;
+  #hasProbeFailed = false;
 
   constructor(circuit: string, retryAfter?: number, message = 'Circuit breaker is open') {
     // During an outage refusals are the whole load, and capturing frames is most of an error's cost.
@@ -65,9 +68,15 @@ export class BrokenCircuitError extends Error {
   }
 
   /** @internal Tells circuits apart where their names do not. */
-  issuedBy(issuer: object): this {
+  issuedBy(issuer: object, hasProbeFailed: boolean, part?: readonly string[]): this {
     this.#issuer = issuer;
-    return this;
+    this.#hasProbeFailed = hasProbeFailed;
+    return part ? Object.assign(this, { part }) : this;
+  }
+
+  /** @internal Until a probe has failed, the trouble may be a blip that a retry would outlast. */
+  get hasProbeFailed(): boolean {
+    return this.#hasProbeFailed;
   }
 
   /** @internal */

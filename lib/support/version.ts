@@ -1,2 +1,2 @@
 /** The version in package.json. A spec holds the two together. */
-export const VERSION = '2.0.0';
+export const VERSION = '3.0.0';
