@@ -65,7 +65,8 @@ export class FailureClassifier {
     if (verdict === 'success' && ending === 'answer') return HEALTHY;
     const wantsFallback = verdict === 'failure' || ending === 'refusal' || ending === 'local-fault';
     const allowsFallback = wantsFallback && finding !== 'control-flow';
-    return { verdict, ending, allowsFallback, askedBreak: asked };
+    const status = verdict === 'failure' && typeof finding === 'number' ? finding : undefined;
+    return { verdict, ending, allowsFallback, askedBreak: asked, status };
   }
 
   #verdictOn(finding: Finding, outcome: Outcome, context: CircuitContext): Verdict {

@@ -20,6 +20,8 @@ export interface Judgement {
   readonly allowsFallback: boolean;
   /** The break in milliseconds that a failing dependency asked for, or 0. */
   readonly askedBreak: number;
+  /** The HTTP status of a failure, if it has one. Any rate limit is 429. */
+  readonly status?: number;
 }
 
 /** Shared, so that a healthy call allocates nothing. */

@@ -10,10 +10,10 @@ import { redis } from './families/redis';
 import { sql } from './families/sql';
 import { transport } from './families/transport';
 import { validators } from './families/validators';
-import { traitsOf, type Finding, type Traits } from './finding';
+import { text, traitsOf, type Finding, type Traits } from './finding';
 import type { Ending } from './judgement';
 import { markedEnding } from './marked-ending';
-import { isTroubleStatus } from './status-of';
+import { errorStatus, isTroubleStatus } from './status-of';
 
 /**
  * The outermost error that is recognised decides, since its thrower knew most. These are the
@@ -33,6 +33,9 @@ const TIMEOUT = /timed?_?out|deadline/i;
 /** Only a message's opening words are read. After a colon or a quote may come what a user typed. */
 const TIMEOUT_MESSAGE = /^[\w [\]]{0,50}?time(?:d )?out/i;
 const CONNECTING = /connect|server selection/i;
+/** In a system call, a code or a message: the verb "connect", a lookup, or a TLS handshake. */
+const UNREACHED =
+  /(?:\b|_)(?:connect|cert|certificate|EPROTO)(?:\b|_)|^query|getaddrinfo|ENOTFOUND|EAI_|UNREACH|conn\w* ?(?:refused|timeout)|ERR_(?:TLS|SSL)|secure TLS|server selection|Proxy response/i;
 
 /** What a call that threw `error` is recognised as. An abort's reason can be any value, hence the signal. */
 export function recognise(error: unknown, signal?: AbortSignal): Finding {
@@ -47,6 +50,16 @@ export function timedOutConnecting(error: unknown): boolean {
   return !!findCause(error, (link) => {
     const { code, message } = traitsOf(link);
     return link.syscall || CONNECTING.test(`${code} ${message.slice(0, 80)}`);
+  });
+}
+
+/** Whether the request never reached the dependency, whatever it asked. A reset in mid-call did. */
+export function failedToConnect(error: unknown): boolean {
+  if (findCause(error, errorStatus)) return false;
+  return !!findCause(error, (link) => {
+    // Node tries each address of a host, and lists what became of them.
+    const syscall = text(link.syscall ?? field(field(link.errors, '0'), 'syscall'));
+    return UNREACHED.test(`${syscall} ${text(link.code)} ${text(link.message).slice(0, 120)}`);
   });
 }
 
