@@ -1,4 +1,5 @@
 const EPOCH = Date.UTC(2025, 0, 1);
+const NANOSECOND = 1e-6;
 
 /** Resolves once every promise reaction that is due has run. */
 const settled = () => new Promise((resolve) => process.nextTick(resolve));
@@ -46,6 +47,7 @@ class TimerHeap {
  */
 class VirtualTime {
   now = 0;
+  #lastReading = -Infinity;
   #timers = new TimerHeap();
 
   /** Returns a function that puts the real clocks and timers back. */
@@ -53,7 +55,7 @@ class VirtualTime {
     const clear = (timer) => timer && (timer.run = undefined);
     const replaced = [
       [Date, 'now', () => EPOCH + Math.floor(this.now)],
-      [performance, 'now', () => this.now],
+      [performance, 'now', () => this.#read()],
       [globalThis, 'setTimeout', (run, ms = 0) => this.#start(run, ms, false)],
       [globalThis, 'setInterval', (run, ms) => this.#start(run, ms, true)],
       [globalThis, 'clearTimeout', clear],
@@ -87,6 +89,11 @@ class VirtualTime {
       await settled();
     }
     this.now = Math.max(this.now, time);
+  }
+
+  /** As on a real clock, no two readings are equal, so they put the events of one moment in order. */
+  #read() {
+    return (this.#lastReading = Math.max(this.now, this.#lastReading + NANOSECOND));
   }
 
   #start(run, ms, repeats) {

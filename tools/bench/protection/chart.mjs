@@ -1,9 +1,10 @@
 // One outage, one hang and one overload over time, behind our defaults and behind a fixed breaker.
 import { KINDS } from './incidents.mjs';
+import { TUNED_COCKATIEL } from './peers.mjs';
 import { replay, replayIdeal } from './replay.mjs';
 import { BANDS, drawRun } from './run.mjs';
 import { count, judge } from './scores.mjs';
-import { OURS, TUNED_COCKATIEL } from './set-ups.mjs';
+import { OURS } from './set-ups.mjs';
 
 const CONDITIONS = { rate: 50, latency: 100, length: 60_000, background: 0, start: 60_000 };
 const ROWS = [
@@ -18,7 +19,7 @@ const COLUMNS = [
 /** From the bottom of a bar to its top. */
 const LAYERS = [
   { style: 'served', label: 'served', outcomes: ['succeeded'] },
-  { style: 'failed', label: 'sent, and failed', outcomes: ['failed'] },
+  { style: 'failed', label: 'sent, and failed', outcomes: ['failed', 'timedOut', 'cutOff'] },
   { style: 'refused', label: 'refused', outcomes: ['spared', 'lost'] },
 ];
 
@@ -84,7 +85,7 @@ async function drawPanel(row, setUp) {
   const run = drawRun(kind, BANDS.at(-1), 0, CONDITIONS);
   const outcomes = await replay(run, setUp);
   const counts = count(outcomes);
-  const { lost } = judge(run, kind, counts, count(replayIdeal(run)));
+  const { lost } = judge(run, kind, outcomes, count(replayIdeal(run)));
   const end = run.length / 1000;
   const ticks = [0, 20, 40, 60, 80];
   return [
@@ -96,7 +97,7 @@ async function drawPanel(row, setUp) {
       PANEL.width,
       -8,
       'end',
-      `failed: ${counts.failed}, successes lost: ${Math.round(lost * run.rate)}`,
+      `failed: ${counts.failed + counts.timedOut}, successes lost: ${Math.round(lost * run.rate)}`,
     ),
   ];
 }

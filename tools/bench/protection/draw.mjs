@@ -26,6 +26,12 @@ export class Draw {
     return median * Math.exp(sigma * normal);
   }
 
+  /** One of `values`, by Zipf's law: the second half as often as the first, and so on. */
+  byRank(values) {
+    // The nth harmonic number is close to log(n + 0.5) - log(0.5615).
+    return values[Math.round(this.logUniform(0.5615, values.length + 0.5)) - 1];
+  }
+
   oneOf(values) {
     return values[Math.floor(this.unit() * values.length)];
   }

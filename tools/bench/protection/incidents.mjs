@@ -1,11 +1,16 @@
 // What goes wrong with the origin. Times are in milliseconds.
 //
-// A kind's `draw(draw, run)` fixes one run's details and returns `{ during, steps?, timeout? }`.
+// A kind's `draw(draw, run)` fixes one run's details and returns `{ during, queue?, timeout?, late? }`.
 // `during(call, elapsed)` says how a call that is sent during the incident differs from a healthy
 // one: its `risk` of failing, how long it `takes`, and, if it fails, `failsAfter` and the `error`.
-// `steps` give the origin a capacity, and `timeout` is when its callers then give up.
+// `queue()` gives the origin a capacity, and `timeout` is when its callers then give up. Callers who
+// have no timeout get every answer, but one that takes longer than `late` is of no use to them.
+import { ColdCache } from './cold-cache.mjs';
+import { WorkQueue } from './work-queue.mjs';
 
+/** The one failure that is prompt. Every other costs as much as a timeout. */
 export const SERVER_ERROR = new Error('The origin failed');
+const SLOW_ERROR = new Error('The origin failed after a long wait');
 export const TIMEOUT = new DOMException('The operation timed out', 'TimeoutError');
 const ABORT = new DOMException('The operation was aborted', 'AbortError');
 
@@ -39,22 +44,20 @@ function spells(draw, length, slot, [shortest, longest]) {
 function limitedTo(shares, { rate, latency, start, length }) {
   // Enough that a healthy origin has no queue to speak of, even at the lowest rate.
   const healthy = Math.max(4 * rate, 20);
-  return {
-    timeout: Math.max(2000, 8 * latency),
-    steps: [
-      { until: start, capacity: healthy },
-      ...shares.map((share, index) => ({
-        until: start + (length * (index + 1)) / shares.length,
-        capacity: share === undefined ? healthy : share * rate,
-      })),
-      { until: Infinity, capacity: healthy },
-    ],
-  };
+  const steps = [
+    { until: start, capacity: healthy },
+    ...shares.map((share, index) => ({
+      until: start + (length * (index + 1)) / shares.length,
+      capacity: share === undefined ? healthy : share * rate,
+    })),
+    { until: Infinity, capacity: healthy },
+  ];
+  return { timeout: Math.max(2000, 8 * latency), queue: () => new WorkQueue(steps) };
 }
 
 const overload = (draw, run) => limitedTo([draw.uniform(0.3, 0.7)], run);
 
-/** The twelve kinds that make up the total. In a `harmless` one, no call should be refused. */
+/** The twelve kinds of the main total. In a `harmless` one, no call should be refused. */
 export const KINDS = [
   { name: 'outage', draw: outage },
   { name: 'hang-10s', draw: hangs(TIMEOUT, 10_000) },
@@ -103,10 +106,33 @@ export const KINDS = [
   },
 ];
 
+const lateAfter = ({ latency }) => Math.max(5000, 10 * latency);
+
+/** Nothing fails in these, because no caller has a timeout. */
+export const NO_TIMEOUT_KINDS = [
+  {
+    name: 'queue',
+    draw: (draw, run) => ({ queue: overload(draw, run).queue, late: lateAfter(run) }),
+  },
+  {
+    // The origin stands still for the first 30 s of each period, and then answers all that waited.
+    name: 'freezes',
+    draw(draw, run) {
+      const period = draw.uniform(40_000, 60_000);
+      const leftOfFreeze = (elapsed) => Math.max(0, 30_000 - (elapsed % period));
+      return {
+        during: ({ latency }, elapsed) => ({ takes: latency + leftOfFreeze(elapsed) }),
+        late: lateAfter(run),
+      };
+    },
+  },
+];
+
 /**
- * More kinds, outside the total, to show whether a policy is fitted to the twelve. `batch` is the
+ * More kinds, to show whether a policy is fitted to the twelve. `batch` is the
  * range of calls that arrive at once, and `workers` that of callers who each wait for an answer
- * before they call again. `always` is like `during`, for the rest of the run.
+ * before they call again. `always` is like `during`, for the rest of the run. A kind may have
+ * `bands` of its own, and `conditions` that it fixes.
  */
 export const FURTHER_KINDS = [
   {
@@ -123,7 +149,13 @@ export const FURTHER_KINDS = [
     name: 'slow-failures',
     draw(draw) {
       const failsAfter = draw.uniform(2000, 8000);
-      return { during: (call) => ({ risk: 1, failsAfter: failsAfter * (0.75 + call.pick / 2) }) };
+      return {
+        during: (call) => ({
+          risk: 1,
+          failsAfter: failsAfter * (0.75 + call.pick / 2),
+          error: SLOW_ERROR,
+        }),
+      };
     },
   },
   {
@@ -140,6 +172,24 @@ export const FURTHER_KINDS = [
       ...limitedTo([undefined, undefined, 0.3, 0.5, 0.8, 1.3], run),
       during: (call, elapsed) =>
         elapsed < run.length / 3 ? failsFast(call) : { takes: 3 * call.latency },
+    }),
+  },
+  {
+    // An outage empties a cache. Behind it is a database that can serve two calls in five.
+    name: 'cold-cache',
+    bands: [{ name: '50–150/s', low: 50, high: 150, runsPerSeed: 1 }],
+    conditions: { latency: 5, aftermath: 300_000 },
+    draw: (_, { rate, start, length }) => ({
+      ...outage(),
+      timeout: 1000,
+      queue: () =>
+        new ColdCache({
+          emptiedAt: start + length,
+          keys: Math.round(6 * rate),
+          workers: Math.round(rate / 25),
+          work: 100,
+          timeout: 1000,
+        }),
     }),
   },
   {

@@ -1,5 +1,6 @@
 import { SERVER_ERROR, TIMEOUT } from './incidents.mjs';
-import { WorkQueue } from './work-queue.mjs';
+
+const sure = (failure, after, error) => ({ risk: 1, failure, outcome: failure, after, error });
 
 /** The dependency in one replay of a run. */
 export class Origin {
@@ -8,10 +9,13 @@ export class Origin {
 
   constructor(run) {
     this.#run = run;
-    this.#queue = run.incident.steps && new WorkQueue(run.incident.steps);
+    this.#queue = run.incident.queue?.();
   }
 
-  /** What would come of a call sent at `time`: its `risk`, when it ends (`after`) and any `error`. */
+  /**
+   * What would come of a call sent at `time`: when it ends (`after`), any `error`, and its `outcome`.
+   * With the chance `risk`, that is `failure`.
+   */
   predict(call, time) {
     const { incident, start, length, background } = this.#run;
     const elapsed = time - start;
@@ -23,18 +27,21 @@ export class Origin {
       error = SERVER_ERROR,
     } = change?.(call, elapsed) ?? {};
     const fails = call.luck < risk;
-    const wait = this.#queue?.waitAt(time) ?? 0;
+    const wait = this.#queue?.waitAt(time, call) ?? 0;
     const after = wait + (fails ? failsAfter : takes);
 
-    if (wait > incident.longestWait) return { risk: 1, after: 5, error: SERVER_ERROR, shed: true };
-    if (after > incident.timeout) return { risk: 1, after: incident.timeout, error: TIMEOUT };
-    return { risk, after, error: fails ? error : undefined };
+    if (wait > incident.longestWait) return { ...sure('failed', 5, SERVER_ERROR), shed: true };
+    if (after > incident.timeout) return sure('timedOut', incident.timeout, TIMEOUT);
+    if (after > incident.late) return sure('timedOut', after, fails ? error : undefined);
+    const failure = error === SERVER_ERROR ? 'failed' : 'timedOut';
+    if (fails) return { risk, failure, outcome: failure, after, error };
+    return { risk, failure, outcome: 'succeeded', after };
   }
 
   /** Takes a call, and says what comes of it. */
   receive(call, time) {
     const answer = this.predict(call, time);
-    if (!answer.shed) this.#queue?.add(time);
+    if (!answer.shed) this.#queue?.add(time, call);
     return answer;
   }
 }

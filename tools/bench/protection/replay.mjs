@@ -3,14 +3,20 @@ import { VirtualTime } from '../../../spec/support/virtual-time.cjs';
 import { seededRandom } from '../random.mjs';
 import { Origin } from './origin.mjs';
 
+const ifRefused = ({ outcome }) => (outcome === 'succeeded' ? 'lost' : 'spared');
+
 /** A breaker that holds calls back behind hung probes can take several hangs to end them all. */
 const LONGEST_DRAIN = 3_600_000;
+
+/** What a call costs that is sent in vain. A lost success costs 1. */
+export const COSTS = { failed: 0.2, timedOut: 1 };
 
 /**
  * Sends a run's calls through a fresh breaker, and gives each one's outcome:
  *
- * - `succeeded`, or `failed` at the origin
- * - `lost`: refused, or cut off by the breaker's own timeout, though it would have succeeded
+ * - `succeeded`, `failed` promptly, or `timedOut`, as did one that was answered too late to be of use
+ * - `cutOff` by the breaker's own timeout, though it would have succeeded
+ * - `lost`: refused, though it would have succeeded
  * - `spared`: refused, and it would have failed
  * - `skipped`: not made, because its worker was waiting
  */
@@ -28,25 +34,29 @@ export async function replay(run, setUp) {
   function makeCall(call, index) {
     let answer = origin.predict(call, time.now);
     let sent = false;
+    let answered = false;
     // A breaker may hold a call back, so its fate is read again when it is really sent.
     const send = () =>
       new Promise((resolve, reject) => {
         sent = true;
         answer = origin.receive(call, time.now);
-        setTimeout(answer.error ? () => reject(answer.error) : resolve, answer.after);
+        setTimeout(() => {
+          answered = true;
+          if (answer.error) reject(answer.error);
+          else resolve();
+        }, answer.after);
       });
-    const end = (outcome) => {
-      outcomes[index] = outcome;
+    const end = () => {
+      if (answered) outcomes[index] = answer.outcome;
+      else if (sent) outcomes[index] = answer.outcome === 'succeeded' ? 'cutOff' : 'timedOut';
+      else outcomes[index] = ifRefused(answer);
       waiting.delete(call.worker);
       pending--;
     };
 
     pending++;
     if (call.worker !== undefined) waiting.add(call.worker);
-    guard(send).then(
-      () => end('succeeded'),
-      () => end(!answer.error ? 'lost' : sent ? 'failed' : 'spared'),
-    );
+    guard(send, call).then(end, end);
   }
 
   for (const [index, call] of run.calls.entries()) {
@@ -63,16 +73,17 @@ export async function replay(run, setUp) {
   return outcomes;
 }
 
-/** The outcomes behind a gate that knows each call's risk, and sends it if that is under a half. */
+/** The outcomes behind a gate that knows each call's risk, and sends it if that is the cheaper bet. */
 export function replayIdeal(run) {
   const origin = new Origin(run);
   const busyUntil = new Map();
   return run.calls.map((call) => {
     if (busyUntil.get(call.worker) > call.at) return 'skipped';
-    const { risk, after, error } = origin.predict(call, call.at);
-    if (risk >= 0.5) return error ? 'spared' : 'lost';
+    const answer = origin.predict(call, call.at);
+    const { risk, failure, outcome, after } = answer;
+    if (risk * COSTS[failure] >= 1 - risk) return ifRefused(answer);
     origin.receive(call, call.at);
     if (call.worker !== undefined) busyUntil.set(call.worker, call.at + after);
-    return error ? 'failed' : 'succeeded';
+    return outcome;
   });
 }

@@ -7,10 +7,11 @@ export const BANDS = [
   { name: '20–200/s', low: 20, high: 200, runsPerSeed: 1 },
 ];
 
-const SHORTEST = 5000;
-const LONGEST = 300_000;
-const HEALTH_AFTER = 60_000;
+const LENGTHS = [5000, 300_000];
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
+
+/** The bands in which `kind` is replayed. */
+export const bandsOf = (kind) => kind.bands ?? BANDS;
 
 const hash = (text) => [...text].reduce((sum, it) => Math.imul(sum, 31) + it.codePointAt(0), 7);
 
@@ -18,31 +19,35 @@ const hash = (text) => [...text].reduce((sum, it) => Math.imul(sum, 31) + it.cod
  * One incident and the calls that meet it. Every set-up gets the same arrivals, latencies and luck.
  * `fixed` sets some of the conditions instead of drawing them.
  */
-export function drawRun(kind, band, index, fixed = {}) {
+export function drawRun(kind, band, index, fixed = kind.conditions) {
   const cell = hash(`${kind.name} ${band.name}`);
   const seed = cell + index;
   const draw = new Draw(seed);
   // The length sways a score most. Steps of the golden ratio spread it evenly over any series of runs.
   const lengthQuantile = (new Draw(cell).unit() + index * GOLDEN_RATIO) % 1;
+  const [shortest, longest] = kind.lengths ?? LENGTHS;
   const conditions = {
     rate: draw.logUniform(band.low, band.high),
     latency: draw.logUniform(20, 1000),
-    length: SHORTEST * (LONGEST / SHORTEST) ** lengthQuantile,
+    length: shortest * (longest / shortest) ** lengthQuantile,
     background: draw.oneOf([0, 0.002, 0.02]),
     start: draw.uniform(60_000, 90_000),
+    aftermath: 60_000,
     ...fixed,
   };
-  const incident = kind.draw(draw, conditions);
-  return { ...conditions, seed, incident, calls: drawCalls(draw, kind, conditions) };
+  const incident = kind.draw(draw, conditions, band);
+  const calls = incident.calls ?? drawCalls(draw, kind, conditions);
+  // An incident that brings traffic of its own says at what rate calls come while it lasts.
+  return { ...conditions, rate: incident.rate ?? conditions.rate, seed, incident, calls };
 }
 
-function drawCalls(draw, kind, { rate, latency, start, length }) {
+function drawCalls(draw, kind, { rate, latency, start, length, aftermath }) {
   const batch = kind.batch ? Math.round(draw.logUniform(...kind.batch)) : 1;
   const workers = kind.workers && Math.round(draw.logUniform(...kind.workers));
   const gap = () => draw.exponential((1000 * batch) / rate);
 
   const calls = [];
-  for (let at = gap(); at < start + length + HEALTH_AFTER; at += gap()) {
+  for (let at = gap(); at < start + length + aftermath; at += gap()) {
     for (let i = 0; i < batch; i++) {
       calls.push({
         at,

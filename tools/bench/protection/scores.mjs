@@ -1,6 +1,6 @@
 import { mean, sum } from '../statistics.mjs';
-import { replay, replayIdeal } from './replay.mjs';
-import { BANDS, drawRun } from './run.mjs';
+import { COSTS, replay, replayIdeal } from './replay.mjs';
+import { bandsOf, drawRun } from './run.mjs';
 
 /** One set-up's results, in seconds of traffic: for each kind and band, one result for each run. */
 export class Score {
@@ -14,7 +14,7 @@ export class Score {
     this.#cells.push({ kind, band, results });
   }
 
-  /** The sum of the cells' means of `wrong` or `lost`, over the cells that `where` accepts. */
+  /** The sum of the cells' means of one of `judge()`'s measures, over the cells that `where` accepts. */
   total(measure, where) {
     return sum(this.#samples(measure, where).map(mean));
   }
@@ -35,34 +35,56 @@ export class Score {
 
 /** How many calls had each outcome. */
 export function count(outcomes) {
-  const counts = { succeeded: 0, failed: 0, lost: 0, spared: 0, skipped: 0 };
+  const counts = {
+    succeeded: 0,
+    failed: 0,
+    timedOut: 0,
+    cutOff: 0,
+    lost: 0,
+    spared: 0,
+    skipped: 0,
+  };
   for (const outcome of outcomes) counts[outcome]++;
   return counts;
 }
 
-/** The wrong calls beyond the ideal gate's, and the lost successes, in seconds of traffic. */
-export function judge(run, kind, counts, ideal) {
+const costOfFailures = ({ failed, timedOut }) => COSTS.failed * failed + COSTS.timedOut * timedOut;
+
+/**
+ * A replay's measures, in seconds of traffic: its `cost` beyond the ideal gate's, the successes that
+ * it `lost`, and its refusals of `healthy` parts.
+ */
+export function judge(run, kind, outcomes, ideal) {
+  const { queue, isBroken } = run.incident;
+  const counts = count(outcomes);
   // Where one call takes another's place, no call has a fate of its own: what is lost is the
   // shortfall from the successes that the origin's capacity, or the workers, allowed.
-  const callsCompete = run.incident.steps || kind.workers;
-  const lost = callsCompete ? Math.max(0, ideal.succeeded - counts.succeeded) : counts.lost;
-  const unavoidable = ideal.failed + (callsCompete ? 0 : ideal.lost);
-  return { wrong: (counts.failed + lost - unavoidable) / run.rate, lost: lost / run.rate };
+  const callsCompete = queue || kind.workers;
+  const lost = callsCompete
+    ? Math.max(0, ideal.succeeded - counts.succeeded)
+    : counts.lost + counts.cutOff;
+  const unavoidable = costOfFailures(ideal) + (callsCompete ? 0 : ideal.lost);
+  const healthy = count(isBroken ? outcomes.filter((_, i) => !isBroken(run.calls[i])) : []);
+  return {
+    cost: (costOfFailures(counts) + lost - unavoidable) / run.rate,
+    lost: lost / run.rate,
+    healthy: (healthy.lost + healthy.spared) / run.rate,
+  };
 }
 
 /** Replays every kind, in every band, with every seed, and gives each set-up's `Score`. */
-export async function scoreAll(setUps, kinds, seeds, onProgress) {
+export async function scoreAll(setUps, kinds, seeds) {
   const scores = setUps.map((setUp) => new Score(setUp));
   for (const kind of kinds) {
-    onProgress(kind);
-    for (const band of BANDS) {
+    if (process.stderr.isTTY) console.error(`Replaying ${kind.name}…`);
+    for (const band of bandsOf(kind)) {
       const results = scores.map(() => []);
       for (const seed of seeds) {
         for (let repeat = 0; repeat < band.runsPerSeed; repeat++) {
           const run = drawRun(kind, band, seed * band.runsPerSeed + repeat);
           const ideal = count(replayIdeal(run));
           for (const [index, setUp] of setUps.entries()) {
-            results[index].push(judge(run, kind, count(await replay(run, setUp)), ideal));
+            results[index].push(judge(run, kind, await replay(run, setUp), ideal));
           }
         }
       }

@@ -1,3 +1,4 @@
+// A set-up's `make()` gives a fresh breaker, as a function `(send, call)` that guards one call.
 import {
   circuitBreaker,
   ConsecutiveBreaker,
@@ -8,24 +9,91 @@ import {
   timeout,
   TimeoutStrategy,
 } from 'cockatiel';
-import { OriginCircuit } from 'ofetch-breaker';
 import Opossum from 'opossum';
+import { library } from '../library.mjs';
+import { toHttp } from './api.mjs';
+import { SERVER_ERROR } from './incidents.mjs';
 
-// A set-up's `make()` gives a fresh breaker, as a function that guards one call.
+export const OURS = {
+  name: 'ours',
+  make() {
+    const circuit = new library.OriginCircuit();
+    return (send) => circuit.execute(send);
+  },
+};
 
-function cockatiel(name, breaker, halfOpenAfter, timeoutMs) {
+/** The real client, with no options and no retries, on a stub transport. */
+export const OUR_CLIENT = {
+  name: 'ours',
+  make() {
+    const senders = new Map();
+    const transport = (_url, { headers }) =>
+      senders
+        .get(headers.get('x-request-id'))()
+        .then(
+          () => new Response(null, { status: 204 }),
+          (error) => {
+            if (error !== SERVER_ERROR) throw error;
+            return new Response(null, { status: 500 });
+          },
+        );
+    const client = new library.ResilientFetchClient({ retry: 0, fetch: transport });
+    return (send, call) => {
+      senders.set(call.requestId, send);
+      return client.fetch(...toHttp(call));
+    };
+  },
+};
+
+export const NO_BREAKER = { name: 'no breaker', make: () => (send) => send() };
+
+// cockatiel's rules for opening, and for the length of a break. Times are in seconds.
+export const streak = (failures) => ({
+  name: `streak ${failures}`,
+  make: () => new ConsecutiveBreaker(failures),
+});
+export const ofLast = (failures, size) => ({
+  name: `${failures} of ${size}`,
+  make: () => new CountBreaker({ size, threshold: (failures - 0.5) / size }),
+});
+export const inWindow = (percent, seconds) => ({
+  name: `${percent}% in ${seconds} s`,
+  make: () => new SamplingBreaker({ duration: 1000 * seconds, threshold: percent / 100 }),
+});
+export const fixed = (seconds) => ({ name: `break ${seconds} s`, value: 1000 * seconds });
+export const backoff = (from, to) => ({
+  name: `backoff ${from}–${to} s`,
+  value: new ExponentialBackoff({ initialDelay: 1000 * from, maxDelay: 1000 * to }),
+});
+
+function cockatielGuard(rule, pause, timeoutMs) {
+  const circuit = circuitBreaker(handleAll, { breaker: rule.make(), halfOpenAfter: pause.value });
+  if (!timeoutMs) return (send) => circuit.execute(send);
   // Aborting a call that has already returned decides nothing, and is slow.
-  const strategy = { strategy: TimeoutStrategy.Aggressive, abortOnReturn: false };
-  function make() {
-    const circuit = circuitBreaker(handleAll, { breaker: breaker(), halfOpenAfter });
-    if (!timeoutMs) return (send) => circuit.execute(send);
-    const limit = timeout(timeoutMs, strategy);
-    return (send) => circuit.execute(() => limit.execute(send));
-  }
-  return { name: `cockatiel: ${name}`, make };
+  const limit = timeout(timeoutMs, { strategy: TimeoutStrategy.Aggressive, abortOnReturn: false });
+  return (send) => circuit.execute(() => limit.execute(send));
 }
 
-function opossum(name, options) {
+/** One breaker for the whole dependency. */
+export const cockatiel = (rule, pause, seconds) => ({
+  name: `cockatiel: ${rule.name}, ${pause.name}, ${seconds ? `timeout ${seconds} s` : 'no timeout'}`,
+  make: () => cockatielGuard(rule, pause, seconds && 1000 * seconds),
+});
+
+/** A breaker for each route, whose timeout is a multiple of that route's true median latency. */
+export const cockatielByRoute = (rule, pause, latencies, leastSeconds) => ({
+  name: `cockatiel for each route: ${rule.name}, ${pause.name}, timeout ${latencies}× and ${leastSeconds} s`,
+  make() {
+    const guards = new Map();
+    return (send, { route }) => {
+      const timeoutMs = Math.max(latencies * route.latency, 1000 * leastSeconds);
+      if (!guards.has(route)) guards.set(route, cockatielGuard(rule, pause, timeoutMs));
+      return guards.get(route)(send);
+    };
+  },
+});
+
+function opossumWith(name, options) {
   // Latency statistics take most of a replay's time and no part in any decision.
   const quiet = { enableSnapshots: false, rollingPercentilesEnabled: false };
   function make() {
@@ -35,48 +103,14 @@ function opossum(name, options) {
   return { name: `opossum: ${name}`, make };
 }
 
-const streak = (failures) => () => new ConsecutiveBreaker(failures);
-const ofLast = (size, threshold) => () => new CountBreaker({ size, threshold });
-const inWindow = (duration, threshold) => () => new SamplingBreaker({ duration, threshold });
+export const DEFAULT_OPOSSUM = opossumWith('defaults');
 
-export const OURS = {
-  name: 'ours',
-  make() {
-    const circuit = new OriginCircuit();
-    return (send) => circuit.execute(send);
-  },
-};
-
-export const NO_BREAKER = { name: 'no breaker', make: () => (send) => send() };
-
-/** The fixed breaker that the chart shows. */
-export const TUNED_COCKATIEL = cockatiel(
-  'streak 5, break 4 s, timeout 10 s',
-  streak(5),
-  4000,
-  10_000,
-);
-
-/** As documented, and then the best of some twenty tunings on these very kinds of incident. */
-export const PEERS = [
-  opossum('defaults'),
-  cockatiel('streak 5, break 10 s (its README)', streak(5), 10_000),
-  cockatiel('20% in 30 s, break 10 s (its README)', inWindow(30_000, 0.2), 10_000),
-  opossum('60% in 5 s, break 4 s, timeout 10 s', {
-    errorThresholdPercentage: 60,
-    rollingCountTimeout: 5000,
+/** Times are in seconds. */
+export const opossum = (percent, window, pause, seconds) =>
+  opossumWith(`${percent}% in ${window} s, break ${pause} s, timeout ${seconds} s`, {
+    errorThresholdPercentage: percent,
+    rollingCountTimeout: 1000 * window,
     volumeThreshold: 3,
-    resetTimeout: 4000,
-  }),
-  TUNED_COCKATIEL,
-  cockatiel('streak 5, break 4 s, timeout 5 s', streak(5), 4000, 5000),
-  cockatiel('streak 5, break 4 s, timeout 25 s', streak(5), 4000, 25_000),
-  cockatiel('streak 4, break 5 s, timeout 5 s', streak(4), 5000, 5000),
-  cockatiel('5 of 6, break 4 s, timeout 5 s', ofLast(6, 0.8), 4000, 5000),
-  cockatiel(
-    'streak 5, backoff 2–10 s, timeout 5 s',
-    streak(5),
-    new ExponentialBackoff({ initialDelay: 2000, maxDelay: 10_000 }),
-    5000,
-  ),
-];
+    resetTimeout: 1000 * pause,
+    timeout: 1000 * seconds,
+  });

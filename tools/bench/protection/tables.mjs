@@ -1,78 +1,83 @@
-import { printTable, times } from '../report.mjs';
-import { BANDS } from './run.mjs';
-import { OURS, PEERS } from './set-ups.mjs';
+import { mark, printTable, times } from '../report.mjs';
+import { bandsOf } from './run.mjs';
+import { NO_BREAKER } from './set-ups.mjs';
+
+const MEASURES = { cost: 'score', lost: 'lost successes', healthy: 'refused of healthy parts' };
 
 const tenths = (value) => value.toFixed(1);
-const busy = ({ band }) => band.low >= 2;
 const harmless = ({ kind }) => kind.harmless;
 
-const lowest = (scores, where) =>
-  scores.toSorted((a, b) => a.total('wrong', where) - b.total('wrong', where))[0];
+const ranked = (scores, where) =>
+  scores.toSorted((a, b) => a.total('cost', where) - b.total('cost', where));
 
 function withError(score, measure, where) {
   const error = score.error(measure, where);
   return tenths(score.total(measure, where)) + (Number.isNaN(error) ? '' : ` ± ${tenths(error)}`);
 }
 
-function printTotals(ranked) {
+function printTotals({ title, kinds }, scores, measures) {
+  const hasHarmless = kinds.some((kind) => kind.harmless);
   printTable(
-    'Totals, in seconds of traffic',
-    ['set-up', 'wrong decisions', 'from 2 calls/s up', 'lost successes', 'lost in harmless kinds'],
-    ranked.map((score) => [
+    `${title}: totals, in seconds of traffic`,
+    ['set-up', ...measures.map((measure) => MEASURES[measure]), 'lost in harmless kinds'],
+    ranked(scores).map((score) => [
       score.setUp.name,
-      withError(score, 'wrong'),
-      withError(score, 'wrong', busy),
-      withError(score, 'lost'),
-      withError(score, 'lost', harmless),
+      ...measures.map((measure) => withError(score, measure)),
+      hasHarmless ? withError(score, 'lost', harmless) : '',
     ]),
   );
 }
 
-function printRatios(ours, peers) {
-  const row = (label, peer, measure, where) => [
-    `${label} (${peer.setUp.name})`,
-    tenths(ours.total(measure, where)),
-    tenths(peer.total(measure, where)),
-    times(ours.total(measure, where) / peer.total(measure, where)),
-  ];
-  // A breaker that never opens loses least, so losses are compared with the best peer overall.
+/** A breaker that never opens loses least, so every measure is of the peer with the best score. */
+function printRatios({ title, targets }, ours, peer, measures) {
   printTable(
-    'Beside the best peer',
-    ['measure', 'ours', 'best peer', 'of best peer'],
-    [
-      row('wrong decisions', lowest(peers), 'wrong'),
-      row('from 2 calls/s up', lowest(peers, busy), 'wrong', busy),
-      row('lost successes', lowest(peers), 'lost'),
-    ],
+    `${title}: beside the best peer (${peer.setUp.name})`,
+    ['measure', 'ours', 'best peer', 'of best peer', 'target'],
+    measures.map((measure) => {
+      const ratio = ours.total(measure) / peer.total(measure);
+      const target = targets?.[measure];
+      return [
+        MEASURES[measure],
+        tenths(ours.total(measure)),
+        tenths(peer.total(measure)),
+        Number.isFinite(ratio) ? times(ratio) : '',
+        target ? `${times(target)}, ${mark(ratio <= target)}` : '',
+      ];
+    }),
   );
 }
 
-function printByKind(score, kinds, peers) {
+function printByKind({ title, kinds }, score, peers, measure) {
   const cell = (it, where) =>
-    `${tenths(it.total('wrong', where))} (${tenths(it.total('lost', where))})`;
+    `${tenths(it.total('cost', where))} (${tenths(it.total(measure, where))})`;
+  const bands = [...new Set(kinds.flatMap(bandsOf))];
   const rows = kinds.map((kind) => {
     const ofKind = (it) => it.kind === kind;
     return [
       kind.name + (kind.harmless ? ' (harmless)' : ''),
-      ...BANDS.map((band) => cell(score, (it) => ofKind(it) && it.band === band)),
+      ...bands.map((band) =>
+        bandsOf(kind).includes(band) ? cell(score, (it) => ofKind(it) && it.band === band) : '',
+      ),
       cell(score, ofKind),
-      peers.length > 0 ? cell(lowest(peers, ofKind), ofKind) : '',
+      peers.length > 0 ? cell(ranked(peers, ofKind)[0], ofKind) : '',
     ];
   });
   printTable(
-    `Wrong decisions (and lost successes) of ${score.setUp.name}`,
-    ['kind', ...BANDS.map(({ name }) => name), 'all', 'best peer for this kind'],
+    `${title}: score (and ${MEASURES[measure]}) of ${score.setUp.name}`,
+    ['kind', ...bands.map(({ name }) => name), 'all', 'best peer for this kind'],
     rows,
   );
 }
 
-/** Prints the totals, ours beside the best peer, and both of those by kind and band. */
-export function printScores(scores, kinds) {
-  const ours = scores.find(({ setUp }) => setUp === OURS);
-  const peers = scores.filter(({ setUp }) => PEERS.includes(setUp));
-  printTotals(scores.toSorted((a, b) => a.total('wrong') - b.total('wrong')));
-  if (ours && peers.length > 0) printRatios(ours, peers);
-  if (ours) printByKind(ours, kinds, peers);
-  const other = lowest(peers) ?? scores.find((score) => score !== ours);
-  if (other) printByKind(other, kinds, []);
+/** Prints a group's totals, ours beside the best peer, and both of those by kind and band. */
+export function printScores(group, scores) {
+  const ours = scores.find(({ setUp }) => setUp === group.ours);
+  const peers = scores.filter(({ setUp }) => setUp !== group.ours && setUp !== NO_BREAKER);
+  const [best] = ranked(peers);
+  const measures = group.name === 'parts' ? ['cost', 'lost', 'healthy'] : ['cost', 'lost'];
+  printTotals(group, scores, measures);
+  if (ours && best) printRatios(group, ours, best, measures);
+  if (ours) printByKind(group, ours, peers, measures.at(-1));
+  const other = best ?? scores.find((score) => score !== ours);
+  if (other) printByKind(group, other, [], measures.at(-1));
 }
