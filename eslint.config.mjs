@@ -9,6 +9,7 @@ const TIERS = [
   ['policy'],
   ['classify'],
   ['options'],
+  ['parts'],
   ['call'],
   ['circuit'],
   ['registry'],

@@ -4,14 +4,14 @@ export default {
   testRunner: 'jest',
   coverageAnalysis: 'perTest',
   jest: {
-    configFile: 'jest.config.ts',
+    configFile: 'jest.config.mjs',
     enableFindRelatedTests: false,
     config: {
       testMatch: ['**/spec/support/mutation-suite.ts'],
       testEnvironment: './spec/support/bail-environment.cjs',
     },
   },
-  ignorePatterns: ['/dist', '/docs', '/examples'],
+  ignorePatterns: ['/dist', '/docs', '/examples', '/spec/ecosystem'],
   // Pass `-- --concurrency 4` on a machine with cores to spare.
   concurrency: 1,
   // Jest's memory grows with each run in one process.

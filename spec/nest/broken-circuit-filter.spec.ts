@@ -24,7 +24,6 @@ import {
   TimeoutError,
 } from 'ofetch-breaker';
 import { BrokenCircuitFilter, CircuitBreakerModule } from 'ofetch-breaker/nest';
-import OpenAI from 'openai';
 import { NEVER, timeout } from 'rxjs';
 import { cutShort, stall } from '../support/replies';
 import { TestServer } from '../support/test-server';
@@ -106,21 +105,6 @@ describe.each(PLATFORMS)('on %s', (platform) => {
 
       expect([status, body.message]).toEqual([503, 'Circuit breaker is isolated']);
       expect(headers.has('retry-after')).toBe(false);
-    });
-
-    it('is found where an SDK wrapped it', async () => {
-      const upstream = await TestServer.start();
-      const { get } = await serve(platform, app({ circuit: { clock: new ManualClock() } }));
-      defaultRegistry.circuit(upstream.url).open(30_000);
-      handle = ({ native }) =>
-        new OpenAI({ baseURL: upstream.url, apiKey: 'test', fetch: native, maxRetries: 0 }).models
-          .list()
-          .then();
-
-      const { status, headers, body } = await get('/orders');
-
-      expect([status, headers.get('retry-after')]).toEqual([503, '30']);
-      expect(body.message).toBe('Circuit breaker is open');
     });
 
     it('is answered from middleware too', async () => {

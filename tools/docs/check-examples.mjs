@@ -5,9 +5,8 @@ import { isRelative, linkProblems } from './link-problems.mjs';
 import { readPage } from './page.mjs';
 import { typeProblems } from './type-problems.mjs';
 
-const paths = ['.', 'docs']
-  .flatMap((dir) => readdirSync(dir).map((name) => join(dir, name)))
-  .filter((path) => path.endsWith('.md'));
+const docs = readdirSync('docs', { recursive: true }).map((name) => join('docs', name));
+const paths = [...readdirSync('.'), ...docs].filter((path) => path.endsWith('.md'));
 const pages = await Promise.all(paths.map(readPage));
 const blocks = pages.flatMap((page) => page.blocks);
 const links = pages.flatMap((page) => page.links).filter(isRelative);

@@ -16,9 +16,11 @@ const { options: STRICT } = ts.convertCompilerOptionsFromJson(
 
 const NEST_IMPORT = /['"](@nestjs\/[^'"]+|ofetch-breaker\/nest)['"]/;
 
-/** Each block is a file beside its page, from where the package's own name leads to `dist/`. */
+/** Each block is a file in the project that has the SDKs installed, and this package's `dist/`. */
+const fileOf = ({ path, line }) => resolve('spec/ecosystem', `${path}.${line}.ts`);
+
 function compile(blocks, decoratorOptions) {
-  const files = new Map(blocks.map((block) => [resolve(`${block.path}.${block.line}.ts`), block]));
+  const files = new Map(blocks.map((block) => [fileOf(block), block]));
   const options = { ...STRICT, ...decoratorOptions };
   const host = ts.createCompilerHost(options);
   host.readFile = (name) => files.get(resolve(name))?.code ?? ts.sys.readFile(name);

@@ -9,7 +9,7 @@ export const WORKSPACE_VARIABLE = 'OFETCH_BREAKER_WORKSPACE';
 /** A path in this run's temporary folder, which lies outside the checkout. */
 export function inWorkspace(...parts: string[]) {
   const workspace = process.env[WORKSPACE_VARIABLE];
-  if (!workspace) throw new Error('Run the package specs with spec/package/jest.config.ts');
+  if (!workspace) throw new Error('Run the package specs with spec/package/jest.config.mjs');
   return join(workspace, ...parts);
 }
 

@@ -6,7 +6,7 @@ import { Catch, Controller, Get, Injectable, Param, type ArgumentsHost } from '@
 import { CircuitBroken, defaultRegistry } from 'ofetch-breaker';
 import { CircuitBreakerModule } from 'ofetch-breaker/nest';
 import { DataSource, EntitySchema, TypeORMError } from 'typeorm';
-import { closeLater, logged, serve } from '../nest/support/apps';
+import { closeLater, logged, serve } from '../../nest/support/apps';
 
 /** PGlite is WebAssembly that Jest cannot load, so it runs in a process of its own. */
 const DATABASE = `

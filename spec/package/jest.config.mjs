@@ -1,5 +1,4 @@
-import type { Config } from 'jest';
-
+/** @type {import('jest').Config} */
 export default {
   rootDir: '../..',
   roots: ['<rootDir>/spec/package'],
@@ -9,4 +8,4 @@ export default {
   globalTeardown: '<rootDir>/spec/package/support/clean-up.ts',
   // An install from a git URL fetches the whole toolchain and builds.
   testTimeout: 600_000,
-} satisfies Config;
+};

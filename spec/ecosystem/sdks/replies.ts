@@ -1,4 +1,4 @@
-import { answer, type Handler } from '../support/replies';
+import { answer, type Handler } from '../../support/replies';
 
 /** A whole answer, which each of the SDKs takes for its own. */
 export const COMPLETION = answer(

@@ -1,11 +1,11 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { BrokenCircuitError, TimeoutError, type StreamOptions } from 'ofetch-breaker';
 import OpenAI from 'openai';
-import { rig } from '../support/circuit-rig';
-import { itemsOf } from '../support/items';
-import { rejection } from '../support/rejection';
-import type { Handler } from '../support/replies';
-import { TestServer, type Reply } from '../support/test-server';
+import { rig } from '../../support/circuit-rig';
+import { itemsOf } from '../../support/items';
+import { rejection } from '../../support/rejection';
+import type { Handler } from '../../support/replies';
+import { TestServer, type Reply } from '../../support/test-server';
 
 const NONE = { success: 0, failure: 0, ignored: 0, refused: 0 };
 const request = { model: 'any', messages: [], max_tokens: 1, stream: true as const };

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { hasRedis } from '../../redis/support/redis-server.cjs';
+import { hasRedis } from '../../../redis/support/redis-server.cjs';
 
 type Row = { name: string; expected: string; got: string; lastHandled?: string };
 

@@ -3,8 +3,8 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { BrokenCircuitError, defaultRegistry, ManualClock, TimeoutError } from 'ofetch-breaker';
 import { DataSource } from 'typeorm';
-import { examples, runExample } from '../support/doc-example';
-import { rejection } from '../support/rejection';
+import { examples, runExample } from '../../support/doc-example';
+import { rejection } from '../../support/rejection';
 
 /** PGlite is WebAssembly that Jest cannot load, so it runs in a process of its own. */
 const SERVER = `
@@ -24,7 +24,10 @@ describe('the recipe for a database repository', () => {
   let users: InstanceType<typeof Users>;
 
   beforeAll(async () => {
-    server = spawn(process.execPath, ['-e', SERVER], { stdio: ['ignore', 1, 2, 'ipc'] });
+    server = spawn(process.execPath, ['-e', SERVER], {
+      cwd: __dirname,
+      stdio: ['ignore', 1, 2, 'ipc'],
+    });
     const [address] = await once(server, 'message');
     const url = `postgres://postgres@${address}/postgres`;
     db = await new DataSource({ type: 'postgres', url, poolSize: 1 }).initialize();

@@ -8,11 +8,11 @@ import {
 } from 'ofetch-breaker';
 import OpenAI from 'openai';
 import Stripe from 'stripe';
-import { examples, runExample } from '../support/doc-example';
-import { freezeTimers, inSequence, nextTurn } from '../support/http-rig';
-import { rejection } from '../support/rejection';
-import { answer, silence, type Reply } from '../support/replies';
-import { TestServer } from '../support/test-server';
+import { examples, runExample } from '../../support/doc-example';
+import { freezeTimers, inSequence, nextTurn } from '../../support/http-rig';
+import { rejection } from '../../support/rejection';
+import { answer, silence, type Reply } from '../../support/replies';
+import { TestServer } from '../../support/test-server';
 import { chunk, COMPLETION, DONE, events, overloaded, textOf } from './replies';
 
 const apiKey = 'dummy';

@@ -2,7 +2,7 @@ import { Redis } from 'ioredis';
 import { Redis as Redis5 } from 'ioredis-5';
 import { createClient } from 'redis';
 import { createClient as createClient5 } from 'redis-5';
-import { RedisServer } from '../../redis/support/redis-server.cjs';
+import { RedisServer } from '../../../redis/support/redis-server.cjs';
 import { HOST, TYPED } from './servers.mjs';
 
 const ioredis = (Client) => (port) => {

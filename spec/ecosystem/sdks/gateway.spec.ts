@@ -1,10 +1,10 @@
 import { ManualClock } from 'ofetch-breaker';
 import OpenAI from 'openai';
-import { examples, runExample } from '../support/doc-example';
-import { inSequence } from '../support/http-rig';
-import { rejection } from '../support/rejection';
-import { inTurn, type Reply } from '../support/replies';
-import { TestServer } from '../support/test-server';
+import { examples, runExample } from '../../support/doc-example';
+import { inSequence } from '../../support/http-rig';
+import { rejection } from '../../support/rejection';
+import { inTurn, type Reply } from '../../support/replies';
+import { TestServer } from '../../support/test-server';
 import { chunk, events, overloaded, textOf } from './replies';
 
 const ERROR_EVENT = 'data: {"error":{"message":"Overloaded"}}\n\n';

@@ -1,9 +1,9 @@
 import { Queue, type Worker } from 'bullmq';
 import { defaultRegistry, ManualClock, type OriginCircuit } from 'ofetch-breaker';
-import { hasRedis, RedisServer } from '../redis/support/redis-server.cjs';
-import { until } from '../redis/support/until.cjs';
-import { statusError } from '../support/circuit-rig';
-import { examples, runExample } from '../support/doc-example';
+import { hasRedis, RedisServer } from '../../redis/support/redis-server.cjs';
+import { until } from '../../redis/support/until.cjs';
+import { statusError } from '../../support/circuit-rig';
+import { examples, runExample } from '../../support/doc-example';
 
 (hasRedis() ? describe : describe.skip)('the recipe for a BullMQ worker', () => {
   const clock = new ManualClock();
