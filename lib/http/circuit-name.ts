@@ -1,5 +1,5 @@
 import { checkedName } from '../registry/checked-name';
-import type { HttpCircuitOptions, NamedRequest } from './http-types';
+import type { ClientOptions, HttpCircuitOptions, NamedRequest } from './http-types';
 import { headersOf, hrefOf, methodOf, type Init, type Target } from './request-parts';
 
 /** Bounds `knownOrigins`, above a registry's default capacity. */
@@ -10,7 +10,7 @@ const knownOrigins = new Map<string, string>();
 
 /** The name of a request's circuit, or `undefined` if none guards it. Throws what `name` throws. */
 export function circuitName(
-  { name, hasOwnTransport }: { name?: HttpCircuitOptions['name']; hasOwnTransport: boolean },
+  { name, fetch }: Pick<HttpCircuitOptions & ClientOptions, 'name' | 'fetch'>,
   target: Target,
   init: Init,
   body: NamedRequest['body'],
@@ -19,7 +19,7 @@ export function circuitName(
   if (name === undefined) return httpOrigin(href);
   if (typeof name === 'string') {
     // Only a custom `fetch` can make something of a URL that does not resolve.
-    return httpOrigin(href) || (hasOwnTransport && !resolveUrl(href)) ? name : undefined;
+    return httpOrigin(href) || (fetch && !resolveUrl(href)) ? name : undefined;
   }
   const url = httpUrl(href);
   const method = methodOf(target, init);

@@ -4,34 +4,53 @@ import { CallerLayer, NO_LAYER } from '../options/caller-layer';
 import { overlay } from '../options/settings';
 import { CIRCUIT_RULES, providerProblems } from '../options/validate';
 import { CircuitBreakerRegistry, REGISTRY } from '../registry/circuit-breaker-registry';
-import { OBJECT, problemsIn, problemsWith, rejectProblems } from '../support/rules';
+import { ANYTHING, DURATION_OR_ZERO, FUNCTION, leftOut, OBJECT, oneOf } from '../support/rules';
+import { problemsIn, problemsWith, rejectProblems, type Rule } from '../support/rules';
 import type { CallOptions, ClientOptions, HttpCircuitOptions, Transport } from './http-types';
-import { CALL_CIRCUIT_RULES, isOurs, ownProblems } from './own-options';
+import { handOver } from './native-fetch';
 
-/** Our own options for one call: the client's, and those of the call over them. */
-export interface CallSettings {
+/** A client's options, checked and sorted, or those of one call over them. Nothing changes them. */
+export interface Config extends Pick<ClientOptions & CallOptions, Passed> {
+  readonly registry: CircuitBreakerRegistry;
   readonly layer: CallerLayer;
   readonly name: HttpCircuitOptions['name'];
-  readonly hasOwnTransport: boolean;
-  readonly idleTimeout: number | undefined;
-  readonly isBypassed?: boolean;
-  readonly fallback?: CallOptions['fallback'];
-}
-
-/** A client's options, checked and sorted. Nothing changes them, so a child may share their parts. */
-export interface ClientConfig extends CallSettings {
-  readonly registry: CircuitBreakerRegistry;
-  readonly transport: Transport | undefined;
-  readonly refusal: ClientOptions['refusal'];
+  /** Gives a request to `fetch`, or else to the global one. */
+  readonly send: Transport;
   /** ofetch's options, and nothing of ours. */
   readonly defaults: FetchOptions;
+  readonly isBypassed?: boolean;
+}
+type Passed = 'fetch' | 'refusal' | 'idleTimeout' | 'fallback';
+
+const PLACES = {
+  client: 'on the client',
+  fetch: 'on a call of fetch()',
+  raw: 'on a call of raw()',
+  circuit: 'inside circuit',
+};
+type Place = keyof typeof PLACES;
+
+/** Our keys, each with its rule and its place if it has only one. Any other goes on to `fetch`, as in ofetch. */
+const OWN = new Map<string, readonly [rule: Rule, only?: Place]>([
+  ...Object.keys(CIRCUIT_RULES).map((key) => [key, [ANYTHING, 'circuit']] as const),
+  ['circuit', [ANYTHING]],
+  ['idleTimeout', [DURATION_OR_ZERO]],
+  ['fallback', [FUNCTION, 'fetch']],
+  ['registry', [REGISTRY, 'client']],
+  ['fetch', [FUNCTION, 'client']],
+  ['refusal', [oneOf('throw', 'response'), 'client']],
+]);
+
+const CALL_CIRCUIT_RULES: Record<string, Rule> = { ...CIRCUIT_RULES };
+for (const key of ['samplingDuration', 'samplingSize', 'manualControl', 'stateProvider', 'clock']) {
+  CALL_CIRCUIT_RULES[key] = leftOut('of a single call: give it to the client');
 }
 
 /** These hold data. Other objects, such as a `dispatcher` or a `signal`, are shared on purpose. */
 const COPIED = ['headers', 'query', 'params', 'body'];
 
 /** `options` over a parent's config: key by key as in ofetch, and so again inside `circuit`. */
-export function configure(options: ClientOptions, parent?: ClientConfig): ClientConfig {
+export function configure(options: ClientOptions, parent?: Config): Config {
   rejectProblems(problemsWith('options', options, OBJECT));
   const problems = ownProblems(options, 'client');
   const given = options.registry ?? parent?.registry;
@@ -47,43 +66,57 @@ export function configure(options: ClientOptions, parent?: ClientConfig): Client
   const defaults = Object.assign({}, parent?.defaults) as Record<string, unknown>;
   for (const key of Object.keys(options)) {
     const value: unknown = options[key as keyof ClientOptions];
-    if (isOurs(key)) continue;
+    if (OWN.has(key)) continue;
     defaults[key] = Array.isArray(value) || COPIED.includes(key) ? copy(value) : value;
   }
-  const transport = options.fetch ?? parent?.transport;
-  return {
-    layer,
-    name,
-    hasOwnTransport: transport !== undefined,
-    idleTimeout: options.idleTimeout ?? parent?.idleTimeout,
-    registry,
-    transport,
-    refusal: options.refusal ?? parent?.refusal,
-    defaults,
+  const { fetch = parent?.fetch, refusal = parent?.refusal } = options;
+  const { idleTimeout = parent?.idleTimeout } = options;
+  const send: Transport = (target, init) => {
+    const transport = fetch ?? globalThis.fetch;
+    return handOver({ target, transport, registry }, init, transport);
   };
+  return { registry, layer, name, send, defaults, fetch, refusal, idleTimeout };
 }
 
 /** Parts a call's options into ours, over the client's, and ofetch's. */
-export function splitOptions(
-  client: CallSettings,
-  options: CallOptions | undefined,
+export function configureCall(
+  client: Config,
+  given: CallOptions | undefined,
   method: 'fetch' | 'raw',
-): { settings: CallSettings; options: FetchOptions | undefined } {
-  if (!options || !Object.keys(options).some(isOurs)) return { settings: client, options };
-  const { circuit, fallback, idleTimeout = client.idleTimeout, ...rest } = options;
-  rejectProblems(ownProblems(options, method));
-  if (circuit !== undefined && circuit !== false) {
-    rejectProblems(problemsIn(circuit, CALL_CIRCUIT_RULES));
-  }
-  const settings = {
-    layer: circuit ? client.layer.forCall(circuit) : client.layer,
-    name: circuit === false ? undefined : (circuit?.name ?? client.name),
-    hasOwnTransport: client.hasOwnTransport,
+): { config: Config; options: FetchOptions | undefined } {
+  const isPlain = !given || !Object.keys(given).some((key) => OWN.has(key));
+  if (isPlain) return { config: client, options: given };
+  const { circuit, fallback, idleTimeout = client.idleTimeout, ...options } = given;
+  const isBypassed = circuit === false;
+  rejectProblems(ownProblems(given, method));
+  if (circuit !== undefined && !isBypassed) rejectProblems(problemsIn(circuit, CALL_CIRCUIT_RULES));
+  const layer = circuit ? client.layer.forCall(circuit) : client.layer;
+  const name = isBypassed ? undefined : (circuit?.name ?? client.name);
+  const { registry, send, defaults, fetch } = client;
+  const config = {
+    registry,
+    layer,
+    name,
+    send,
+    defaults,
+    fetch,
     idleTimeout,
-    isBypassed: circuit === false,
     fallback,
+    isBypassed,
   };
-  return { settings, options: rest };
+  return { config, options };
+}
+
+function ownProblems(options: object, place: Place): string[] {
+  const problems: string[] = [];
+  for (const key in options) {
+    const value: unknown = options[key as keyof object];
+    const [rule, only = place] = OWN.get(key) ?? [];
+    if (!rule || value === undefined) continue;
+    if (only === place) problems.push(...problemsWith(key, value, rule));
+    else problems.push(`${key} belongs ${PLACES[only]}`);
+  }
+  return problems;
 }
 
 /** A deep copy of plain data and of headers. Instances of other classes are left as they are. */

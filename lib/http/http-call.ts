@@ -1,90 +1,99 @@
-import { createFetchError, type FetchContext, type FetchOptions } from 'ofetch';
-import type { Admission, CallPermit } from '../call/gate';
+import type { CallPermit } from '../call/gate';
 import { recover, whenAdmitted } from '../call/guarded-call';
 import type { Judgement } from '../classify/judgement';
 import type { CircuitContext, Outcome } from '../classify/outcome';
 import { recognise } from '../classify/recognise';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
+import { rejection, rejectLater } from '../support/reject-later';
 import { BodyWatch } from './body-watch';
+import { bypass } from './bypass';
+import { kindOf } from './call-kind';
 import { circuitName } from './circuit-name';
-import type { CallSettings } from './client-config';
+import type { Config } from './client-config';
 import type { Exchange } from './exchange';
+import type { NamedRequest } from './http-types';
+import { refusalResponse } from './refusal-response';
+import type { Init, Target } from './request-parts';
 
-/** A call that may take several attempts. It keeps its permit, and counts once, as the last one ended. */
+/** One call, from its admission to its end. It keeps its permit through retries, and counts once. */
 export class HttpCall {
-  readonly settings: CallSettings;
+  protected readonly config: Config;
   #context: CircuitContext | undefined;
   #permit: CallPermit | undefined;
   #judgement: Judgement | undefined;
+  /** How the latest attempt ended, and its body if that is left to the caller. */
   #outcome: Outcome | undefined;
-  /** The body of the latest response, if that is left to the caller. */
   #body: BodyWatch | undefined;
   /** The caller's signal, unless the latest attempt ended in its abort. */
   #liveSignal: AbortSignal | undefined;
-  /** The attempt before this one, whose error ends the call if the circuit turns this one back. */
-  #previous: FetchContext | undefined;
-  #givenBody: FetchOptions['body'];
-  #sentBody: FetchOptions['body'];
 
-  constructor(settings: CallSettings) {
-    this.settings = settings;
+  constructor(config: Config) {
+    this.config = config;
   }
 
-  /** The name of the circuit that has admitted the call. */
-  get circuit(): string | undefined {
-    return this.#permit && this.#context?.name;
+  /** Runs the call as `fetch` would. One that `isCounted` has been admitted by a client of this registry. */
+  runNatively(exchange: Exchange, isCounted: boolean): Promise<Response> {
+    const sending = isCounted ? exchange.send() : this.send(exchange, exchange.options?.body);
+    return sending.then(
+      (response) => {
+        this.limitIdleTime(response);
+        this.answered({ type: 'result', result: response }, exchange.stream(response));
+        this.finish(true);
+        return response;
+      },
+      (error: unknown) => {
+        this.failed(exchange, error);
+        this.finish();
+        const refusal = this.config.refusal === 'response' && BrokenCircuitError.of(error);
+        return refusal ? refusalResponse(refusal) : rejection(error);
+      },
+    );
   }
 
-  /** The caller's body. A retry starts from what ofetch made of that for the attempt before. */
-  bodyAsGiven(body: FetchOptions['body'], serialized: FetchOptions['body']): FetchOptions['body'] {
-    if (body !== this.#sentBody) this.#givenBody = body;
-    this.#sentBody = serialized;
-    return this.#givenBody;
-  }
+  /** Sends an attempt through its request's circuit. `body` is the caller's. Throws what `name` throws. */
+  protected send(exchange: Exchange, body: NamedRequest['body']): Promise<Response> {
+    const { request, options, signal, timeout } = exchange;
+    if (signal?.aborted) return rejectLater(signal.reason);
+    const { registry, layer, isBypassed } = this.config;
+    const name = circuitName(this.config, request, options, body);
+    const data = { request, options };
+    if (this.#context && name === this.#context.name) {
+      Object.assign(this.#context, { signal, data });
+      this.#permit?.retried();
+      return exchange.send();
+    }
 
-  /** Whether a retry is worth waiting for: the circuit allows one, or a hook has sent it elsewhere. */
-  planRetry(failed: FetchContext): boolean {
-    this.#previous = failed;
-    if (this.#permit?.mayRetry !== false) return true;
-    const { request, options } = failed;
-    return circuitName(this.settings, request, options, this.#givenBody) !== this.circuit;
-  }
-
-  /** The next attempt goes to a new circuit, or to none. What came before is counted. */
-  turnTo(context: CircuitContext | undefined): void {
-    if (this.#context) this.finish();
-    this.#context = context;
-    this.#permit = this.#judgement = this.#outcome = this.#body = undefined;
-  }
-
-  /** Sends the first attempt to a circuit, once that has admitted it. */
-  send(admission: Admission | Promise<Admission>, exchange: Exchange): Promise<Response> {
-    return whenAdmitted(admission, (permit) => {
+    // A hook may have sent a retry elsewhere. What came before then counts by itself.
+    this.finish();
+    this.#context = this.#permit = this.#judgement = this.#outcome = undefined;
+    if (name === undefined) return exchange.send();
+    const context = (this.#context = { name, signal, data });
+    const gate = isBypassed ? bypass(name, registry) : registry.obtain(name, false);
+    return whenAdmitted(gate.admit(context, layer, { signal, timeout, kindOf }), (permit) => {
       this.#permit = permit;
       return exchange.send();
     });
   }
 
-  /** The next attempt goes out under the same permit, or the error of the one before is thrown. */
-  retry(context: CircuitContext): void {
-    if (this.#permit?.mayRetry === false) throw createFetchError(this.#previous as FetchContext);
-    Object.assign(this.#context as CircuitContext, context);
-    this.#permit?.retried();
+  /** Whether another attempt may go out: the circuit allows one, or it is for another circuit. */
+  protected maySend(request: Target, options: Init, body: NamedRequest['body']): boolean {
+    if (this.#permit?.mayRetry !== false) return true;
+    return circuitName(this.config, request, options, body) !== this.#context?.name;
   }
 
   /** Applies `idleTimeout` to a response's body, whoever will read it. */
-  limitIdleTime(response: Response): void {
-    const { idleTimeout } = this.settings;
+  protected limitIdleTime(response: Response): void {
+    const { idleTimeout } = this.config;
     if (idleTimeout) BodyWatch.of(response)?.limitIdleTime(idleTimeout);
   }
 
   /** An attempt got no response. One that was refused, or aborted before it left, is no outcome. */
-  failed(exchange: Exchange, error: unknown): void {
+  protected failed(exchange: Exchange, error: unknown): void {
     if (exchange.isSent) this.answered({ type: 'error', error: exchange.fail(error) });
   }
 
   /** An attempt is over. The time from here on, in hooks and waits, is not the origin's. */
-  answered(outcome: Outcome, body?: BodyWatch): void {
+  protected answered(outcome: Outcome, body?: BodyWatch): void {
     // A retry that never left, such as one whose stream is spent, must not hide the failure before it.
     if (!this.#outcome || outcome.type === 'result' || recognise(outcome.error) !== 'never-asked') {
       const signal = this.#context?.signal;
@@ -98,32 +107,28 @@ export class HttpCall {
   }
 
   /** Counts the call. If the caller is given the response, the verdict waits for a streamed body. */
-  finish(isDelivered = false): void {
+  protected finish(isDelivered = false): void {
     const permit = this.#permit;
     const outcome = this.#outcome;
-    const body = this.#body;
-    if (!permit || this.#judgement) return;
+    if (!permit || !this.#context || this.#judgement) return;
     if (!outcome) permit.release();
-    else if (body && isDelivered) {
+    else if (this.#body && isDelivered) {
       const judgement = (this.#judgement = permit.beginStream(outcome));
       if (judgement.verdict !== 'success') return;
-      body.onEnd((end) => {
-        if (end === 'whole') permit.settle(judgement, outcome);
+      this.#body.onEnd((end) => {
+        if (typeof end === 'string') permit.settle(judgement, outcome);
         else permit.end({ type: 'error', error: end.error });
       });
     } else {
       // An error that came before the abort was no cancellation.
-      if (outcome.type === 'error' && this.#liveSignal?.aborted) {
-        (this.#context as CircuitContext).signal = undefined;
-      }
+      if (outcome.type === 'error' && this.#liveSignal?.aborted) this.#context.signal = undefined;
       this.#judgement = permit.end(outcome);
     }
   }
 
-  /** Counts a call that ends in `error`, and gives what its caller gets. */
-  fail(error: unknown): PromiseLike<unknown> {
-    this.finish();
-    const { fallback } = this.settings;
+  /** What the caller gets for a call that has finished in `error`. */
+  protected recover(error: unknown): PromiseLike<unknown> {
+    const { fallback } = this.config;
     return recover(error, !!fallback && this.#allowsFallback(error), fallback);
   }
 

@@ -1,47 +1,51 @@
 // Users see all of a call's options, and ofetch only the parts that build a request and read a body.
-// A part that is absent is left out, because each key costs ofetch a copy.
 import type { FetchContext, FetchHook, FetchHooks, FetchOptions } from 'ofetch';
 import { asRequest, type Init, type Target } from './request-parts';
 
-/** The headers and the query, in which a call's go over its client's one by one. */
-export function mergeParts(
-  client: FetchOptions,
-  call: Init,
-  request: Target,
-  to: FetchOptions,
-): void {
+/** What hooks and a `FetchError` show of an attempt. A call's headers and query go over its client's one by one. */
+export function newContext(request: Target, client: FetchOptions, call: Init): FetchContext {
+  // V8 is slow to add properties to the result of a spread.
+  const options: FetchOptions = Object.assign({}, client, call);
   const own = call?.headers ?? asRequest(request)?.headers;
-  if (own && client.headers) {
-    const headers = (to.headers = new Headers(client.headers));
-    for (const [name, value] of new Headers(own)) headers.set(name, value);
-  } else if (own ?? client.headers) to.headers = own ?? client.headers;
+  if (options.onRequest || (own && client.headers)) {
+    const headers = (options.headers = new Headers(client.headers ?? own));
+    if (own && client.headers) for (const [key, value] of new Headers(own)) headers.set(key, value);
+  } else options.headers = own ?? client.headers;
 
   if (client.params ?? client.query ?? call?.params ?? call?.query) {
-    to.query = Object.assign({}, client.params, client.query, call?.params, call?.query) as object;
+    const query: unknown = Object.assign(
+      {},
+      client.params,
+      client.query,
+      call?.params,
+      call?.query,
+    );
+    options.query = options.params = query as object;
   }
+  options.method &&= options.method.toUpperCase();
+  return { request, options, response: undefined, error: undefined } as FetchContext;
 }
 
-/** The other parts. For `parseResponse`, ofetch reads text, so that its errors are told from the body's. */
-export function copyParts(from: FetchOptions, to: FetchOptions): void {
+/** A part that is absent is left out, because each key costs ofetch a copy. */
+export function copyParts(from: FetchOptions, to: FetchOptions): FetchOptions {
+  // For `parseResponse`, ofetch reads text, so that its errors are told from the body's.
   const responseType = from.parseResponse ? 'text' : from.responseType;
-  if (from.baseURL !== to.baseURL) to.baseURL = from.baseURL;
-  if (from.method !== to.method) to.method = from.method;
-  if (from.body !== to.body) to.body = from.body;
-  if (responseType !== to.responseType) to.responseType = responseType;
+  if (responseType) to.responseType = responseType;
+  if (from.baseURL) to.baseURL = from.baseURL;
+  if (from.query) to.query = from.query;
+  if (from.method) to.method = from.method;
+  if (from.headers) to.headers = from.headers;
+  if (from.body) to.body = from.body;
+  return to;
 }
 
-/** Makes the user's options what ofetch has made of them so far. */
-export function adoptParts(
-  built: FetchOptions,
-  options: FetchOptions,
-  isQueryInUrl: boolean,
-): void {
-  if (isQueryInUrl && ('query' in options || 'params' in options)) {
+/** Makes the user's options what ofetch has made of them. */
+export function adoptParts(built: FetchOptions, options: FetchOptions, isInUrl: boolean): void {
+  if (isInUrl && ('query' in options || 'params' in options)) {
     delete options.params;
     delete options.query;
-  } else if (built.query) options.query = options.params = built.query;
+  }
   options.headers = built.headers;
-  if (built.method) options.method = built.method;
   if (built.body) options.body = built.body;
   if (built.duplex) options.duplex ??= built.duplex;
 }
