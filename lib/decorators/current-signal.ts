@@ -1,10 +1,9 @@
-import type { CircuitContext } from '../classify/outcome';
 import { SyncScope } from '../support/scope';
 
 /** On the global object, so that one build's `currentSignal()` works under the other's decorator. */
 const KEY = Symbol.for('ofetch-breaker.runningCall');
 
-const shared = globalThis as { [KEY]?: SyncScope<CircuitContext> };
+const shared = globalThis as { [KEY]?: SyncScope<{ readonly signal?: AbortSignal }> };
 
 /** The call whose method is running. */
 export const runningCall = (shared[KEY] ??= new SyncScope());
@@ -15,13 +14,13 @@ export const runningCall = (shared[KEY] ??= new SyncScope());
  * @throws Error anywhere but in a `@CircuitBroken()` method, before its first `await`.
  */
 export function currentSignal(): AbortSignal {
-  const context = runningCall.getStore();
-  if (!context) {
+  const call = runningCall.getStore();
+  if (!call) {
     throw new Error(
       'currentSignal() works only in a @CircuitBroken() method, before its first await. ' +
         'Keep the signal in a variable for later.',
     );
   }
   // A new one, so that listeners do not pile up on a signal that outlives their calls.
-  return context.signal ?? new AbortController().signal;
+  return call.signal ?? new AbortController().signal;
 }

@@ -1,5 +1,5 @@
-import { kindOf, sourcesOf } from './class-source';
-import { passFor, type Method } from './guard-method';
+import { field } from '../errors/find-cause';
+import { passFor, tagOf, type Method } from './guard-method';
 import { METHOD_CIRCUITS, type MethodSite } from './method-circuits';
 
 /** An open circuit must not keep an app from starting or from letting go of its connections. */
@@ -36,19 +36,17 @@ interface FoundMethod {
 export function guardClass(type: Class, guard: (method: Method, site: MethodSite) => Method): void {
   let count = 0;
   for (const owner of [type.prototype, type]) {
-    const isStatic = owner === type;
-    for (const { key, method, holder } of methodsOf(owner)) {
-      if (LIFECYCLE_HOOKS.includes(key)) continue;
-      const site = { key, isStatic, declaredOn: owner, isClassWide: true };
-      const original = unguarded.get(method) ?? method;
+    for (const found of methodsOf(owner)) {
+      const { key, method, holder } = found;
       const hasOwnCircuit =
-        Reflect.hasMetadata(METHOD_CIRCUITS, original) ||
-        Reflect.hasOwnMetadata(METHOD_CIRCUITS, holder, key);
-      const sources = sourcesOf(isStatic ? holder : holder.constructor);
-      if (!hasOwnCircuit && kindOf(original, site, sources) === 'other') continue;
+        Reflect.hasOwnMetadata(METHOD_CIRCUITS, holder, key) ||
+        (Reflect.hasMetadata(METHOD_CIRCUITS, method) && !unguarded.has(method));
+      if (LIFECYCLE_HOOKS.includes(key) || !(hasOwnCircuit || isAsync(found))) continue;
       count++;
       if (hasOwnCircuit) continue;
 
+      const original = unguarded.get(method) ?? method;
+      const site = { key, isStatic: owner === type, declaredOn: owner, isClassWide: true };
       const value = guard(original, site);
       passFor(value, method);
       unguarded.set(value, original);
@@ -56,8 +54,21 @@ export function guardClass(type: Class, guard: (method: Method, site: MethodSite
     }
   }
   if (count === 0) {
-    throw new TypeError(`@CircuitBroken() found no async method to guard in class ${type.name}`);
+    throw new TypeError(
+      `@CircuitBroken() found no async method to guard in class ${type.name}. ` +
+        'Where a compiler or another decorator hides `async`, decorate each method.',
+    );
   }
+}
+
+/** Under another decorator's wrapper, only what `emitDecoratorMetadata` has recorded still says. */
+function isAsync({ key, method, holder }: FoundMethod): boolean {
+  const returned: unknown = Reflect.getOwnMetadata('design:returntype', holder, key);
+  return (
+    unguarded.has(method) ||
+    tagOf(method).startsWith('Async') ||
+    field(returned, 'name') === 'Promise'
+  );
 }
 
 /** Own and inherited methods, but not overridden ones. Read from descriptors, so that no getter runs. */

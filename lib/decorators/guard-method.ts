@@ -1,16 +1,13 @@
 import type { ExecuteOptions } from '../call/call-options';
-import type { Gate } from '../call/gate';
 import { guardedCall } from '../call/guarded-call';
 import { guardedStream, type StreamOptions } from '../call/guarded-stream';
 import { markEnding } from '../classify/marked-ending';
-import type { CircuitContext } from '../classify/outcome';
 import { isObject } from '../errors/find-cause';
 import { rejectLater } from '../support/reject-later';
-import { kindOf, sourcesOf } from './class-source';
 import { runningCall } from './current-signal';
 import type { CircuitBrokenOptions } from './decorator-types';
+import { MethodCall } from './method-call';
 import { METHOD_CIRCUITS, type MethodCircuits } from './method-circuits';
-import { SharedCall } from './shared-call';
 
 export type Method = (this: unknown, ...args: unknown[]) => unknown;
 
@@ -24,45 +21,50 @@ export function guardMethod(
   { timeout, idleTimeout, fallback }: MethodOptions,
 ): Method {
   const { caller, site } = circuits;
-  /** Found at the first call, because a standard decorator is not shown the class. */
-  let isGenerator: boolean | undefined;
 
-  const optionsFor = (gate: Gate, self: unknown, args: unknown[]): ExecuteOptions<unknown> => ({
-    timeout,
-    signal: gate instanceof SharedCall ? gate.outerSignal : undefined,
-    fallback: fallback && fallbackFor(fallback, self, args),
-    data: { args },
-  });
+  function begin(self: unknown, args: unknown[]): [MethodCall, ExecuteOptions<unknown>] {
+    const names = circuits.namesFor(self);
+    const call = new MethodCall(circuits.circuitFor(names, self, args), caller);
+    const options = {
+      timeout,
+      idleTimeout,
+      signal: call.outerSignal,
+      // A refusal's fallback runs at once, and must not be given the signal of a method around the call.
+      fallback:
+        fallback &&
+        ((error: unknown) => runningCall.run(undefined, () => fallback.call(self, error, ...args))),
+      data: { args },
+    };
+    return [call, options];
+  }
 
   const check = (result: unknown): Error | undefined =>
-    isObservable(result) ? misuse(site.key, OBSERVABLE) : undefined;
+    hasMethods(result, 'subscribe', 'pipe') ? misuse(site.key, OBSERVABLE) : undefined;
 
-  function call(self: unknown, args: unknown[]): Promise<unknown> {
+  function execute(this: unknown, ...args: unknown[]): Promise<unknown> {
     try {
-      const gate = circuits.gateFor(self, args);
-      const task = (context: CircuitContext): unknown => {
-        const result = within(gate, context, () => method.apply(self, args));
-        if (isAsyncIterator(result)) throw misuse(site.key, HIDDEN_GENERATOR);
-        return result;
+      const [call, options] = begin(this, args);
+      const task = (): unknown => {
+        const result = call.run(() => method.apply(this, args));
+        // A query builder can be both awaited and iterated, and is then meant to be awaited.
+        if (hasMethods(result, 'then') || !hasMethods(result, Symbol.asyncIterator, 'next'))
+          return result;
+        throw misuse(site.key, HIDDEN_GENERATOR);
       };
-      return guardedCall(gate, caller, task, optionsFor(gate, self, args), check);
+      return guardedCall(call, caller, task, options, check);
     } catch (error) {
       return rejectLater(error);
     }
   }
 
-  async function* stream(self: unknown, args: unknown[]): AsyncGenerator<unknown, void> {
-    const gate = circuits.gateFor(self, args);
-    const source = (context: CircuitContext): AsyncIterable<unknown> =>
-      resumedWithin(gate, context, () => method.apply(self, args) as AsyncIterable<unknown>);
-    const options = { ...optionsFor(gate, self, args), idleTimeout } as StreamOptions<unknown>;
-    return yield* guardedStream(gate, caller, source, options);
+  async function* stream(this: unknown, ...args: unknown[]): AsyncGenerator<unknown, void> {
+    const [call, options] = begin(this, args);
+    const source = (): AsyncIterable<unknown> =>
+      resumedIn(call, call.run(() => method.apply(this, args)) as AsyncGenerator);
+    return yield* guardedStream(call, caller, source, options as StreamOptions<unknown>);
   }
 
-  const guarded: Method = function (...args) {
-    isGenerator ??= kindOf(method, site, sourcesOf(circuits.classOf(this))) === 'generator';
-    return isGenerator ? stream(this, args) : call(this, args);
-  };
+  const guarded = tagOf(method) === 'AsyncGeneratorFunction' ? stream : execute;
   passFor(guarded, method);
   Reflect.defineMetadata(METHOD_CIRCUITS, circuits, guarded);
   return guarded;
@@ -72,34 +74,20 @@ const OBSERVABLE =
   'returned an Observable, which @CircuitBroken() cannot guard. ' +
   'Pipe it through withCircuit() from ofetch-breaker/nest.';
 const HIDDEN_GENERATOR =
-  'returned an async iterator, but is not declared `async *`. ' +
-  'Declare it so, and put @CircuitBroken() below its other decorators.';
+  'returned an async iterator, but is not declared `async *`. Declare it so, ' +
+  'compile for ES2018 or later, and put @CircuitBroken() below its other decorators.';
 
-/** Runs a method's own code, which may ask for its signal or call other guarded methods. */
-function within<Result>(gate: Gate, context: CircuitContext, fn: () => Result): Result {
-  return gate instanceof SharedCall ? gate.enclose(context, fn) : runningCall.run(context, fn);
-}
-
-/** A refusal's fallback runs at once, and must not be given the signal of a method around the call. */
-function fallbackFor(
-  fallback: NonNullable<MethodOptions['fallback']>,
-  self: unknown,
-  args: unknown[],
-): (error: unknown) => unknown {
-  return (error) => runningCall.run(undefined, () => fallback.call(self, error, ...args));
+/** What kind of function the runtime says that it is, such as `AsyncFunction`. */
+export function tagOf(method: Method): string {
+  return String(Reflect.get(method, Symbol.toStringTag));
 }
 
 /** A generator's code runs each time that it is resumed, and not when it is called. */
-function resumedWithin(
-  gate: Gate,
-  context: CircuitContext,
-  start: () => AsyncIterable<unknown>,
-): AsyncIterable<unknown> {
-  const iterator = within(gate, context, start)[Symbol.asyncIterator]();
-  const resume = (move: 'next' | 'return' | 'throw'): unknown =>
-    iterator[move] && ((value: unknown) => within(gate, context, () => iterator[move]?.(value)));
+function resumedIn(call: MethodCall, generator: AsyncGenerator): AsyncIterable<unknown> {
+  const resume = (move: 'next' | 'return' | 'throw') => (value: unknown) =>
+    call.run(() => generator[move](value));
   const resumed = { next: resume('next'), return: resume('return'), throw: resume('throw') };
-  return { [Symbol.asyncIterator]: () => resumed as AsyncIterator<unknown> };
+  return { [Symbol.asyncIterator]: () => resumed };
 }
 
 /** The mistake is the program's, so it opens no circuit and no fallback hides it. */
@@ -109,15 +97,13 @@ function misuse(key: string | symbol, mistake: string): Error {
   return error;
 }
 
-function isObservable(value: unknown): boolean {
-  return (
-    isObject(value) && typeof value.subscribe === 'function' && typeof value.pipe === 'function'
-  );
-}
-
-/** A query builder can be both awaited and iterated, and is then meant to be awaited. */
-function isAsyncIterator(value: unknown): boolean {
-  return isObject(value) && !value.then && !!value.next && Symbol.asyncIterator in value;
+/** Some results throw when they are asked for what they lack, as envalid's does. */
+function hasMethods(value: unknown, ...keys: PropertyKey[]): boolean {
+  try {
+    return isObject(value) && keys.every((key) => key in value && typeof value[key] === 'function');
+  } catch {
+    return false;
+  }
 }
 
 /** Nest keeps routes, guards and cron jobs as metadata on the function: lose it, and a guard is skipped. */

@@ -2,6 +2,8 @@
 export interface Scope<Value> {
   getStore(): Value | undefined;
   run<Result>(value: Value | undefined, fn: () => Result): Result;
+  /** Drops every value, and the cost of keeping them, until the next `run`. */
+  disable?(): void;
 }
 
 /** A scope that ends at the function's first `await`. It costs next to nothing, on any runtime. */

@@ -11,33 +11,23 @@ const SOURCE = `
   @Guard
   export class Users extends Base {
     async find({ id } = { id: 1 }) { await id; return super.find(); }
-    async nested() { await 0; return this.inherited(); }
     async *rows(first = 'row') { yield first; }
-    @Wrapped async wrapped() { return 'wrapped'; }
-    @Wrapped async *wrappedRows() { yield 'row'; }
     @Wrapped plain() { return 'plain'; }
     withArrow() { return [async () => {}].length; }
-    withFunction() { async function inner() {} return typeof inner; }
-    withObject() { const it = { async run() {} }; return typeof it; }
   }`;
 
-const typescript = (options: ts.CompilerOptions) => () =>
-  ts.transpile(SOURCE, { module: ts.ModuleKind.CommonJS, ...options });
+const { ES2016, ES2018, ES2022 } = ts.ScriptTarget;
+const [[, WITH_METADATA]] = MODES;
+
+const typescript = (source: string, options: ts.CompilerOptions) =>
+  ts.transpile(source, { module: ts.ModuleKind.CommonJS, ...options });
 
 const COMPILERS = MODES.flatMap(([name, mode]) => {
-  const { ES2015, ES2017 } = ts.ScriptTarget;
   const tsconfigRaw = { compilerOptions: { experimentalDecorators: mode.experimentalDecorators } };
-  const esbuild = (target: string, minify: boolean) => () =>
-    transformSync(SOURCE, { loader: 'ts', format: 'cjs', target, minify, tsconfigRaw }).code;
+  const minified = { loader: 'ts', format: 'cjs', target: 'es2022', minify: true } as const;
   return [
-    [`TypeScript for ES2015, ${name}`, typescript({ ...mode, target: ES2015 })],
-    [`TypeScript for ES2017, ${name}`, typescript({ ...mode, target: ES2017 })],
-    [
-      `TypeScript with tslib, ${name}`,
-      typescript({ ...mode, target: ES2015, importHelpers: true }),
-    ],
-    [`esbuild for ES2016, ${name}`, esbuild('es2016', false)],
-    [`esbuild, minified, ${name}`, esbuild('es2022', true)],
+    [`TypeScript for ES2018, ${name}`, () => typescript(SOURCE, { ...mode, target: ES2018 })],
+    [`esbuild, minified, ${name}`, () => transformSync(SOURCE, { ...minified, tsconfigRaw }).code],
   ] as const;
 });
 
@@ -54,26 +44,53 @@ it.each(COMPILERS)(
     const { registry } = registryRig();
     const users = load(compile(), CircuitBroken({ registry, name: 'db' }));
 
-    const others = [users.plain(), users.withArrow(), users.withFunction(), users.withObject()];
-    expect(others).toEqual(['plain', 1, 'function', 'object']);
-    const results = [users.find(), users.inherited(), users.nested(), users.wrapped()];
-    expect(await Promise.all(results)).toEqual(['find', 'inherited', 'inherited', 'wrapped']);
-    expect([await itemsOf(users.rows()), await itemsOf(users.wrappedRows())]).toEqual([
-      ['row'],
-      ['row'],
-    ]);
-    expect(registry.get('db')?.snapshot().totals.success).toBe(6);
+    expect([users.plain(), users.withArrow()]).toEqual(['plain', 1]);
+    const results = [await users.find(), await users.inherited(), await itemsOf(users.rows())];
+    expect(results).toEqual(['find', 'inherited', ['row']]);
+    expect(registry.get('db')?.snapshot().totals.success).toBe(3);
+  },
+);
+
+it.each([ES2016, ES2022])(
+  "emitDecoratorMetadata shows an async method under another's wrapper, for target %i",
+  async (target) => {
+    const { registry } = registryRig();
+    const source = `
+      class Base { @Wrapped async inherited() {} @Wrapped async replaced() {} }
+      @Guard class Middle extends Base {
+        @Wrapped async find(id = 1) {}
+        @Wrapped static find() {}
+        replaced() { return false; }
+      }
+      @Guard export class Users extends Middle {}`;
+    const users = load(
+      typescript(source, { ...WITH_METADATA, target }),
+      CircuitBroken({ registry }),
+    );
+    await Promise.all([users.find(), users.inherited()]);
+    expect([users.replaced(), Object(users.constructor).find()]).toEqual([false, undefined]);
+    expect(registry.get('Users')?.snapshot().totals.success).toBe(2);
+  },
+);
+
+it.each(MODES)(
+  'where `async` is compiled away, each method is decorated, with %s',
+  async (_, mode) => {
+    const { registry } = registryRig();
+    const build = (source: string) =>
+      load(typescript(source, { ...mode, target: ES2016 }), CircuitBroken({ registry }));
+    expect(() => build('@Guard export class Users { async find() {} }')).toThrow(
+      'decorate each method',
+    );
+    await build('export class Users { @Guard async find(id = 1) {} }').find();
+    expect(registry.get('Users.find')?.snapshot().totals.success).toBe(1);
   },
 );
 
 it("a method's own decorator wins under another's wrapper, with experimentalDecorators", async () => {
   const { registry } = registryRig();
   const source = `@Guard export class Users { @Wrapped @Guard async find() {} }`;
-  const options = {
-    ...MODES[0][1],
-    module: ts.ModuleKind.CommonJS,
-    target: ts.ScriptTarget.ES2022,
-  };
-  await load(ts.transpile(source, options), CircuitBroken({ registry })).find();
+  const code = typescript(source, { ...WITH_METADATA, target: ES2022 });
+  await load(code, CircuitBroken({ registry })).find();
   expect([...registry].map(({ name }) => name)).toEqual(['Users.find']);
 });

@@ -95,8 +95,8 @@ describe('a decorated method', () => {
       }
     }
     registry.circuit('Tree.depth').open(0);
-    await rejection(new Tree().depth(2));
     expect(await new Tree().depth(2)).toBe(2);
+    expect(registry.get('Tree.depth')?.state).toBe('closed');
   });
 
   it('takes a control and, beside a fixed name, a state provider', async () => {
@@ -138,6 +138,31 @@ describe('a method that returns an Observable, where types are not checked,', ()
       }
     }
     expect(await new Bus().connect()).toBe(client);
+  });
+});
+
+describe('a result that throws on unknown keys', () => {
+  const strict = new Proxy({ port: 80 } as Record<PropertyKey, unknown>, {
+    get(target, key) {
+      if (key in target || key === 'then') return target[key];
+      throw new ReferenceError(`No variable ${String(key)}`);
+    },
+  });
+
+  it.each([
+    ['at once', () => strict],
+    ['in a promise', async () => strict],
+  ])('%s reaches the caller, and passes a probe', async (_, make) => {
+    const { registry } = registryRig();
+    class Config {
+      @CircuitBroken({ registry })
+      load() {
+        return make() as Promise<typeof strict>;
+      }
+    }
+    registry.circuit('Config.load').open(0);
+    expect((await new Config().load()).port).toBe(80);
+    expect(registry.get('Config.load')?.state).toBe('closed');
   });
 });
 

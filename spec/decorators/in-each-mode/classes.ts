@@ -136,25 +136,16 @@ describe('a decorated class', () => {
     expect(calls()).toEqual({ Client: 1, 'Client#2': 1 });
   });
 
-  it('knows its async methods under the wrapper of another decorator', async () => {
-    const { registry, calls } = setUp();
-    @CircuitBroken({ registry })
+  it('leaves a wrapped method that is not async as it is, whatever its source says', () => {
+    @CircuitBroken({ registry: setUp().registry })
     class Users {
-      @Wrapped async find() {}
-      @Wrapped async *all() {
-        yield 1;
-      }
-      @Wrapped key() {
-        return 'key';
-      }
-      @Wrapped static find() {
-        return 'static';
+      async find() {}
+      // Once this was `async allowed()`.
+      @Wrapped allowed() {
+        return false;
       }
     }
-    const users = new Users();
-    await users.find();
-    expect([await itemsOf(users.all()), users.key(), Users.find()]).toEqual([[1], 'key', 'static']);
-    expect(calls()).toEqual({ Users: 2 });
+    expect(new Users().allowed()).toBe(false);
   });
 
   it('is rejected if it has nothing to guard', () => {

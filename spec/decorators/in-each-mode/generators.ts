@@ -63,18 +63,22 @@ describe('a decorated async generator', () => {
     expect(await itemsOf(new Feed().read(['a']))).toEqual(['a', expect.any(TimeoutError)]);
   });
 
-  it('is known under the wrapper of another decorator', async () => {
+  it("works under another decorator's wrapper, and is told to go there", async () => {
     const { registry } = registryRig();
     class Feed {
-      @CircuitBroken({ registry })
       @Wrapped
+      @CircuitBroken({ registry })
       async *read() {
         yield 'a';
       }
+      @CircuitBroken({ registry })
+      @Wrapped
+      async *hidden() {}
     }
-    class Child extends Feed {}
-    expect(await itemsOf(new Child().read())).toEqual(['a']);
-    expect(registry.get('Child.read')?.snapshot().totals.success).toBe(1);
+    expect(await itemsOf(new Feed().read())).toEqual(['a']);
+    expect(registry.get('Feed.read')?.snapshot().totals.success).toBe(1);
+    const error = await rejection(new Feed().hidden() as never);
+    expect(error.message).toContain('put @CircuitBroken() below its other decorators');
   });
 
   it('must be declared as one, and the error says so', async () => {
