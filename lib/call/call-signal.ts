@@ -21,7 +21,7 @@ export class CallSignal {
   /** Aborts with `source`'s reason when it aborts. */
   follow(source: AbortSignal): void {
     const abort = (): void => {
-      this.#abort(source.reason);
+      this.abort(source.reason);
     };
     if (source.aborted) abort();
     this.#unfollow = onAbort(source, abort);
@@ -30,7 +30,7 @@ export class CallSignal {
   /** Aborts after `ms`, with what `expire` returns. */
   expireAfter(ms: number, expire: () => Error): void {
     this.#timer = startDeadline(ms, expire, (error) => {
-      this.#abort(error);
+      this.abort(error);
     });
   }
 
@@ -45,7 +45,7 @@ export class CallSignal {
     this.#unfollow?.();
   }
 
-  #abort(reason: unknown): void {
+  abort(reason: unknown): void {
     this.#reason ??= reason;
     this.#controller.abort(reason);
   }

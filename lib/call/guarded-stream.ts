@@ -36,6 +36,14 @@ type Step<Item> = Promise<IteratorResult<Item, void>>;
 
 export const STREAM_RULES = { ...CALL_RULES, idleTimeout: DURATION };
 
+/** A signal that outlives a stream would keep it for good, if its reader just drops it. Not every runtime tells. */
+const dropped =
+  typeof FinalizationRegistry === 'function'
+    ? new FinalizationRegistry<CallSignal>((own) => {
+        own.abort(readerLeft());
+      })
+    : undefined;
+
 /** Runs an async iterable behind a circuit. It is answered by its first item, and ends with its last. */
 export async function* guardedStream<Item, Data>(
   gate: Gate,
@@ -64,8 +72,12 @@ function checkedItems<Item>(items: Items<Item>): AsyncIterable<Item, void> | Ite
   throw new TypeError("A stream's fallback must give an iterable of items, such as an array");
 }
 
+function readerLeft(): Error {
+  return Object.assign(new Error('The reader left'), { name: 'AbortError' });
+}
+
 /** An admitted stream. It passes the reader's moves on to the source, and settles the permit. */
-class StreamCall<Item> implements AsyncIterator<Item, void> {
+class StreamCall<Item> implements AsyncIterable<Item, void> {
   readonly #permit: CallPermit;
   readonly #own: CallSignal;
   readonly #open: () => AsyncIterable<Item> | PromiseLike<AsyncIterable<Item>>;
@@ -102,29 +114,36 @@ class StreamCall<Item> implements AsyncIterator<Item, void> {
     return !this.#hasItems && !!this.#ending?.allowsFallback;
   }
 
-  [Symbol.asyncIterator](): this {
-    return this;
+  /** Only the reader holds this iterator, so it is collected with the reader's generator. */
+  [Symbol.asyncIterator](): AsyncIterator<Item, void> {
+    const iterator = {
+      next: this.#next.bind(this),
+      return: this.#return.bind(this),
+      throw: this.#throw.bind(this),
+    };
+    if (this.#options.signal) dropped?.register(iterator, this.#own, this);
+    return iterator;
   }
 
-  next(value?: unknown): Step<Item> {
+  #next(value?: unknown): Step<Item> {
     return this.#step(() => this.#iterator?.next(value) ?? this.#begin());
   }
 
-  async return(value?: undefined): Step<Item> {
-    this.#leave();
+  async #return(value?: undefined): Step<Item> {
+    this.#fail(readerLeft());
     const last = this.#own.signal.aborted ? undefined : this.#iterator?.return?.(value);
     return last ?? { done: true, value };
   }
 
   /** An error that the reader throws in says nothing about the dependency, even if it comes back out. */
-  throw(error: unknown): Step<Item> {
+  #throw(error: unknown): Step<Item> {
     return this.#step(async () => {
       try {
         if (this.#iterator?.throw) return await this.#iterator.throw(error);
         this.#close();
         throw error;
       } catch (thrown) {
-        if (thrown === error) this.#leave();
+        if (thrown === error) this.#fail(readerLeft());
         throw thrown;
       }
     });
@@ -166,16 +185,13 @@ class StreamCall<Item> implements AsyncIterator<Item, void> {
     }
   }
 
-  #leave(): void {
-    this.#fail(Object.assign(new Error('The reader left'), { name: 'AbortError' }));
-  }
-
   #fail(error: unknown): void {
     this.#end({ type: 'error', error });
   }
 
   #end(outcome: Outcome): void {
     this.#own.dispose();
+    dropped?.unregister(this);
     this.#ending ??= this.#permit.end(outcome);
   }
 
