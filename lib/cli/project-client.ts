@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { describeFault } from '../redis/connection';
-import type { RedisClient } from '../redis/redis-driver';
+import { REDIS_CLIENT, type RedisClient } from '../redis/redis-driver';
 import { delay } from '../support/delay';
 
 const CONNECT_TIMEOUT = 5000;
@@ -43,6 +43,9 @@ export async function connect(url: URL, key: string, mayMove = true): Promise<Pr
   // ioredis rejects with "Connection is closed", and gives the reason as an event.
   let reason: unknown;
   const opened = MAKERS[installed](url.href, (error) => (reason ??= error));
+  const [accepts, allowed] = REDIS_CLIENT;
+  if (!accepts(opened.client))
+    throw new Error(`This project's ${installed} is too old: it takes ${allowed}`);
   const answering = opened.client.connect().then(() => opened.client.get(key));
   const timeUp = delay(CONNECT_TIMEOUT, undefined).then(() =>
     Promise.reject({ code: 'ETIMEDOUT' }),

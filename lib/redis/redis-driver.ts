@@ -1,4 +1,6 @@
+import { isObject } from '../errors/find-cause';
 import { onAbort } from '../support/on-abort';
+import type { Rule } from '../support/rules';
 import { SCRIPT } from './script';
 
 /** An ioredis or node-redis client: for one server, a cluster or Sentinel, or node-redis's pool. */
@@ -55,6 +57,12 @@ interface NodeRedis {
 const PIPELINE = 64;
 const ignore = (): void => undefined;
 let digest: Promise<string> | undefined;
+
+/** node-redis 4 has no `destroy`. It can kill the process if it is closed while it connects. */
+export const REDIS_CLIENT: Rule = [
+  (it) => isObject(it) && !!it.eval && ('mGet' in it ? 'destroy' : 'status') in it,
+  'a client of ioredis, or of node-redis 5 or later',
+];
 
 /** Given ioredis's arguments, node-redis runs a script with no keys and no error: they must be told apart. */
 export function driverFor(client: RedisClient): RedisDriver {

@@ -1,10 +1,10 @@
 import { REGISTRY, type CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
-import { ANYTHING, CIRCUIT_NAME, having } from '../support/rules';
+import { ANYTHING, CIRCUIT_NAME } from '../support/rules';
 import { problemsIn, problemsWith, rejectProblems } from '../support/rules';
 import type { FleetAddress } from './connection';
 import { Membership } from './membership';
 import { listCircuits, type FleetEntry } from './operations';
-import { driverFor, type RedisClient } from './redis-driver';
+import { driverFor, REDIS_CLIENT, type RedisClient } from './redis-driver';
 
 /** What `new RedisFleet()` takes. */
 export interface RedisFleetOptions {
@@ -15,7 +15,6 @@ export interface RedisFleetOptions {
 }
 
 export const DEFAULT_PREFIX = 'ofetch-breaker';
-const CLIENT = having('eval', 'an ioredis or node-redis client');
 
 /** The longest that `start()` waits for the fleet's state. */
 const BOOT_WAIT = 250;
@@ -32,7 +31,7 @@ export class RedisFleet {
     const { client, prefix = DEFAULT_PREFIX } = { ...options };
     rejectProblems([
       ...problemsWith('registry', registry, REGISTRY),
-      ...problemsWith('client', client, CLIENT),
+      ...problemsWith('client', client, REDIS_CLIENT),
       ...problemsIn(options, { client: ANYTHING, prefix: CIRCUIT_NAME }),
     ]);
     this.#registry = registry;

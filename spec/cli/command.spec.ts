@@ -17,7 +17,7 @@ function projectWith(client?: string) {
   mkdirSync(join(dir, 'node_modules'));
   if (client) {
     const from = dirname(require.resolve(`${client}/package.json`));
-    symlinkSync(from, join(dir, 'node_modules', client.replace('-5', '')));
+    symlinkSync(from, join(dir, 'node_modules', client.replace(/-\d$/, '')));
   }
   return dir;
 }
@@ -35,6 +35,16 @@ const urlOf = ({ port }, login = '') => `redis://${login}127.0.0.1:${port}`;
 const run = (bed, ...args: string[]) => start(['--redis', urlOf(bed.redis), ...args]).ended;
 
 describe('the command', () => {
+  scenario.once('refuses node-redis 4, and names the versions that work', async (bed) => {
+    const args = ['isolate', 'db', '--redis', urlOf(bed.redis)];
+    expect(await start(args, { cwd: projectWith('redis-4') }).ended).toEqual({
+      code: 1,
+      stdout: '',
+      stderr: expect.stringMatching(/redis is too old.*node-redis 5 or later\n$/),
+    });
+    expect(await bed.redis.send('DBSIZE')).toBe(0);
+  });
+
   for (const client of ['ioredis', 'redis', 'ioredis-5', 'redis-5']) {
     scenario.once(`isolates, lists and closes in a project that has ${client}`, async (bed) => {
       const members = await bed.members(1, { prefix: 'shop' });

@@ -2,6 +2,7 @@ import { Redis } from 'ioredis';
 import { CircuitBreakerRegistry, CircuitOptionsError } from 'ofetch-breaker';
 import { RedisFleet } from 'ofetch-breaker/redis';
 import { createClient } from 'redis';
+import * as redis4 from 'redis-4';
 import {
   connections,
   errors,
@@ -33,6 +34,14 @@ describe('new RedisFleet()', () => {
     new RedisFleet(registry, { client: ioredis });
     new RedisFleet(registry, { client: nodeRedis, prefix: 'shop' });
     expect([ioredis.status, nodeRedis.isOpen]).toEqual(['wait', false]);
+  });
+
+  it.each([
+    ['client', () => redis4.createClient()],
+    ['client in legacyMode', () => redis4.createClient({ legacyMode: true })],
+    ['cluster', () => redis4.createCluster({ rootNodes: [] })],
+  ])("refuses node-redis 4's %s, and names the versions that work", (_, make) => {
+    expect(() => new RedisFleet(registry, { client: make() })).toThrow('node-redis 5 or later');
   });
 
   it('names every problem of its arguments', () => {
