@@ -19,6 +19,12 @@ function setUp(options = {}) {
     async findOrSpare() {
       return query();
     }
+    async exportAll() {
+      for (let page = 0; page < 200; page++) await this.find(page);
+    }
+    async many() {
+      for (let id = 0; id < 50; id++) await this.find(id).catch(() => {});
+    }
     async *rows() {
       yield await this.find();
       yield await this.find();
@@ -67,25 +73,22 @@ describe('a call that a method makes within its own circuit', () => {
   });
 
   it('is answered, so that long jobs of many quick calls are no hang', async () => {
-    const { clock, query, users, service, totals } = setUp();
+    const { clock, query, users, totals } = setUp();
     query.mockImplementation(async () => (await turn(), clock.advance(50)));
     for (let call = 0; call < 50; call++) await users.find();
-    const exportAll = () =>
-      service.run(async () => {
-        for (let page = 0; page < 200; page++) await users.find(page);
-      });
-    await Promise.all(Array.from({ length: 8 }, exportAll));
+    const jobs: Promise<void>[] = [];
+    while (jobs.length < 8) {
+      jobs.push(users.exportAll());
+      for (let page = 0; page < 20; page++) await turn();
+    }
+    await Promise.all(jobs);
     expect(totals()).toMatchObject({ success: 1658, refused: 0 });
   });
 
   it('is one failure among many successes when one id of a batch is bad', async () => {
-    const { clock, query, users, service, totals } = setUp();
+    const { clock, query, users, totals } = setUp();
     query.mockImplementation(async (id) => (clock.advance(5), id === 7 ? down() : 'row'));
-    for (let batch = 0; batch < 12; batch++) {
-      await service.run(async () => {
-        for (let id = 0; id < 50; id++) await users.find(id).catch(() => {});
-      });
-    }
+    for (let batch = 0; batch < 12; batch++) await users.many();
     expect(totals()).toEqual({ success: 600, failure: 12, ignored: 0, refused: 0 });
   });
 
