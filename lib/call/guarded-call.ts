@@ -2,8 +2,10 @@
 import type { CircuitContext } from '../classify/outcome';
 import type { CallerLayer } from '../options/caller-layer';
 import { rejection, rejectLater } from '../support/reject-later';
+import { unlessThrown } from '../support/unless-thrown';
 import type { ExecuteOptions } from './call-options';
 import type { Admission, CallPermit, Gate } from './gate';
+import { paceRefusal } from './refusal-pace';
 import { TimedContext } from './timed-context';
 
 export type Task<Result, Data> = (context: CircuitContext<Data>) => Result | PromiseLike<Result>;
@@ -17,17 +19,12 @@ export function whenAdmitted<Result, Fallback = never>(
   run: (permit: CallPermit) => Promise<Result>,
   fallback?: FallbackOf<Fallback>,
 ): Promise<Result | Fallback> {
-  if (admission instanceof Promise) return afterWaiting(admission, run, fallback);
+  // Not `instanceof Promise`: the global may be another class than that of an `async` function.
+  if ('then' in admission) return admission.then((it) => whenAdmitted(it, run, fallback));
   if (!(admission instanceof Error)) return run(admission);
-  return fallback ? attempt(fallback, admission) : rejectLater(admission);
-}
-
-async function afterWaiting<Result, Fallback>(
-  admission: Promise<Admission>,
-  run: (permit: CallPermit) => Promise<Result>,
-  fallback: FallbackOf<Fallback>,
-): Promise<Result | Fallback> {
-  return whenAdmitted(await admission, run, fallback);
+  const refuse = (): Promise<Fallback> =>
+    fallback ? attempt(fallback, admission) : rejectLater(admission);
+  return paceRefusal()?.then(refuse) ?? refuse();
 }
 
 /** What the caller gets for a call that ended in `error`: the fallback's result, if that is allowed. */
@@ -57,7 +54,7 @@ export function guardedCall<Result, Fallback, Data>(
       recover(error, permit.end({ type: 'error', error }).allowsFallback, fallback);
     const running = attempt(task, context);
     return (timed?.race(running) ?? running).then<Result | Fallback, Fallback>((result) => {
-      const error = check?.(result);
+      const error = check && unlessThrown(() => check(result));
       if (error) return fail(error);
       permit.end({ type: 'result', result });
       return result;

@@ -8,6 +8,7 @@ import { DURATION } from '../support/rules';
 import { CALL_RULES, type ExecuteOptions } from './call-options';
 import { CallSignal } from './call-signal';
 import type { CallPermit, Gate } from './gate';
+import { paceRefusal } from './refusal-pace';
 
 /** What `stream()` takes. */
 export interface StreamOptions<Item = never, Data = unknown> extends Pick<
@@ -58,7 +59,10 @@ export async function* guardedStream<Item, Data>(
   const permit = await gate.admit(context, layer, options);
   let call: StreamCall<Item> | undefined;
   try {
-    if (permit instanceof Error) throw permit;
+    if (permit instanceof Error) {
+      await paceRefusal();
+      throw permit;
+    }
     call = new StreamCall(permit, own, () => source(context), options);
     return yield* call;
   } catch (error) {
