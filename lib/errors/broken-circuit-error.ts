@@ -30,6 +30,7 @@ export class BrokenCircuitError extends Error {
   readonly statusCode = 503;
   #issuer: object | undefined;
   #hasProbeFailed = false;
+  #headers: Record<string, string> | undefined;
 
   constructor(circuit: string, retryAfter?: number, message = 'Circuit breaker is open') {
     // During an outage refusals are the whole load, and capturing frames is most of an error's cost.
@@ -41,6 +42,26 @@ export class BrokenCircuitError extends Error {
     this.circuit = circuit;
     if (retryAfter !== undefined) this.retryAfter = retryAfter;
     this.stack = `${this.name}: ${message}\n    in circuit ${JSON.stringify(circuit)}`;
+  }
+
+  /** `retry-after` in seconds, unless the circuit is isolated. Express, Fastify and Koa send these. */
+  get headers(): Record<string, string> {
+    const { retryAfter } = this;
+    return (this.#headers ??=
+      retryAfter === undefined ? {} : { 'retry-after': String(Math.ceil(retryAfter / 1000)) });
+  }
+
+  /** Middleware such as `@koa/cors` adds its own. */
+  set headers(headers: Record<string, string>) {
+    this.#headers = headers;
+  }
+
+  /** A 503 with `headers`, whose JSON has the code and the message, and no name. Hono sends this. */
+  getResponse(): Response {
+    const { status, code, message } = this;
+    const headers = { ...this.headers, 'content-type': 'application/json' };
+    const body = JSON.stringify({ error: { code, message } });
+    return new Response(body, { status, statusText: 'Service Unavailable', headers });
   }
 
   /**
@@ -63,8 +84,12 @@ export class BrokenCircuitError extends Error {
 
   /** @internal The refusal that one error or response stands for, whatever its causes. */
   static of(value: unknown): BrokenCircuitError | undefined {
-    if (value instanceof BrokenCircuitError) return value;
-    return (globalThis as { [REFUSAL_READER]?: RefusalReader })[REFUSAL_READER]?.read(value);
+    const reader = (globalThis as { [REFUSAL_READER]?: RefusalReader })[REFUSAL_READER];
+    try {
+      return value instanceof BrokenCircuitError ? value : reader?.read(value);
+    } catch {
+      return undefined;
+    }
   }
 
   /** @internal Tells circuits apart where their names do not. */

@@ -45,7 +45,7 @@ export interface ClientOptions extends FetchOptions {
   fetch?: Transport;
   /** A body that is being read and sends nothing for this many milliseconds ends in a `TimeoutError`. Default: none. */
   idleTimeout?: number;
-  /** How `native` reports a refusal: as a `BrokenCircuitError`, or as a 503 that SDKs do not retry. Default: `'throw'`. */
+  /** How `native` reports a refusal: as a `BrokenCircuitError`, or as a 503 that tells SDKs whether to retry. Default: `'throw'`. */
   refusal?: 'throw' | 'response';
 }
 

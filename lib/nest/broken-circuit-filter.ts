@@ -77,7 +77,7 @@ export class BrokenCircuitFilter implements ExceptionFilter {
     if (host.getType() !== 'http') return;
     const refusal = BrokenCircuitError.find(error);
     if (refusal) {
-      this.#reply(host, new ServiceUnavailableException(refusal.message), refusal.retryAfter);
+      this.#reply(host, new ServiceUnavailableException(refusal.message), refusal.headers);
       return;
     }
     this.#log(error, host);
@@ -89,14 +89,14 @@ export class BrokenCircuitFilter implements ExceptionFilter {
     );
   }
 
-  #reply(host: ArgumentsHost, answer: HttpException, retryAfter?: number): void {
+  #reply(host: ArgumentsHost, answer: HttpException, headers: Record<string, string> = {}): void {
     const response = host.switchToHttp().getResponse<PlatformResponse>();
     const raw = response.raw ?? response;
     if (raw.headersSent) {
       raw.end();
       return;
     }
-    if (retryAfter !== undefined) raw.setHeader('Retry-After', `${Math.ceil(retryAfter / 1000)}`);
+    for (const [name, value] of Object.entries(headers)) raw.setHeader(name, value);
     this.#adapterHost.httpAdapter.reply(response, answer.getResponse(), answer.getStatus());
   }
 

@@ -38,6 +38,17 @@ describe('a refusal', () => {
     });
   });
 
+  it('has headers that middleware may add to, and a response that names no circuit', async () => {
+    const error = refusal(openRig().circuit);
+    error.headers = { ...error.headers, vary: 'origin' };
+    const response = error.getResponse();
+    expect([response.status, Object.fromEntries(response.headers), await response.json()]).toEqual([
+      503,
+      { 'retry-after': '5', vary: 'origin', 'content-type': 'application/json' },
+      { error: { code: 'ERR_CIRCUIT_OPEN', message: 'Circuit breaker is open' } },
+    ]);
+  });
+
   it('names the circuit in its stack, captures no frames, and leaves other errors theirs', () => {
     expect(refusal(openRig().circuit).stack).toBe(
       'BrokenCircuitError: Circuit breaker is open\n    in circuit "db"',

@@ -16,18 +16,49 @@ async function refusing(name = 'api') {
 }
 
 describe("with refusal: 'response', a refusal of native", () => {
-  it('is a 503 that says when to come back, and not to retry', async () => {
+  it('is a 503 that says when to come back, and lets an SDK retry then', async () => {
     const { client, url, server, counts } = await refusing();
     const response = await client.create().native(url);
     expect(response.status).toBe(503);
     expect(Object.fromEntries(response.headers)).toMatchObject({
       'retry-after': '3',
-      'x-should-retry': 'false',
+      'retry-after-ms': '2500',
+      'x-should-retry': 'true',
+      'stripe-should-retry': 'true',
     });
     expect(await response.json()).toEqual({
       error: { code: 'ERR_CIRCUIT_OPEN', message: 'Circuit breaker is open' },
     });
     expect([server.hits, counts('api')]).toEqual([0, { refused: 1 }]);
+  });
+
+  it.each<[string, (rig: Awaited<ReturnType<typeof refusing>>) => unknown]>([
+    [
+      'a probe has failed',
+      ({ client, url, server, clock }) => {
+        server.reply = 503;
+        clock.advance(2500);
+        return client.native(url);
+      },
+    ],
+    ['the break is over a minute', ({ registry }) => registry.circuit('api').open(60_001)],
+    ['the circuit is isolated', ({ registry }) => registry.circuit('api').isolate()],
+  ])('says not to retry when %s', async (_, prepare) => {
+    const rig = await refusing();
+    await prepare(rig);
+    const { headers } = await rig.client.native(rig.url);
+    const names = ['x-should-retry', 'stripe-should-retry', 'retry-after-ms'];
+    expect(names.map((name) => headers.get(name))).toEqual(['false', 'false', null]);
+  });
+
+  it('is found again with its part', async () => {
+    const part = ['method', 'header cookie'];
+    const refusal = Object.assign(new BrokenCircuitError('api', 1), { part });
+    const { client, url } = await httpRig(200, {
+      refusal: 'response',
+      fetch: () => Promise.reject(refusal),
+    });
+    expect(BrokenCircuitError.find(await client.native(url))?.part).toEqual(part);
   });
 
   it('has no Retry-After while the circuit is isolated', async () => {

@@ -2,6 +2,7 @@ import { createOpenAI } from '@ai-sdk/openai';
 import { generateText, streamText } from 'ai';
 import {
   BrokenCircuitError,
+  ManualClock,
   OriginCircuit,
   ResilientFetchClient,
   TimeoutError,
@@ -51,10 +52,10 @@ describe.each<[string, string, (sdks: Example) => Promise<unknown>]>([
   });
 
   it.each(['open', 'isolate'] as const)(
-    'reports the refusal after %s() without a retry',
+    'reports the refusal after a long %s() without a retry',
     async (command) => {
       const sdks = await example(heading, COMPLETION);
-      sdks.circuit()[command]();
+      sdks.circuit()[command](3_600_000);
       expect(BrokenCircuitError.find(await rejection(call(sdks)))).toMatchObject({
         circuit: sdks.server.url,
         code: command === 'open' ? 'ERR_CIRCUIT_OPEN' : 'ERR_CIRCUIT_ISOLATED',
@@ -66,21 +67,47 @@ describe.each<[string, string, (sdks: Example) => Promise<unknown>]>([
   it('shows an outer circuit a refusal, which is no failure and gets the fallback', async () => {
     const sdks = await example(heading, COMPLETION);
     const outer = new OriginCircuit({ threshold: 1 });
-    sdks.circuit().open();
+    sdks.circuit().isolate();
     expect(await outer.execute(() => call(sdks), { fallback: () => 'spare' })).toBe('spare');
     expect(outer.snapshot()).toMatchObject({ state: 'closed', totals: { ignored: 1 } });
   });
 });
 
 describe("the server's own 503", () => {
-  it('is retried by the SDK, opens the circuit, and is then spared', async () => {
-    const { server, ask } = await example('OpenAI and Anthropic', overloaded);
-    const ends = await inSequence(3, () => ask('Hi'));
-    expect(ends).toMatchObject([
-      { status: 503 },
-      ...Array(2).fill('The assistant is unavailable.'),
+  /** The example on a clock that moves only while the SDK sleeps, just after five 503s have opened it. */
+  async function opened() {
+    const sdks = await example('OpenAI and Anthropic', overloaded);
+    const clock = new ManualClock();
+    sdks.client.registry.configure({ clock });
+    await inSequence(5, () => sdks.openai.chat.completions.create(prompt, { maxRetries: 0 }));
+    expect(sdks.circuit().state).toBe('open');
+    freezeTimers();
+    const sleeps: number[] = [];
+    sdks.client.registry.on('refused', async ({ error }) => {
+      await nextTurn();
+      if (jest.getTimerCount() === 0) return;
+      sleeps.push(error.retryAfter);
+      clock.advance(error.retryAfter);
+      jest.advanceTimersByTime(error.retryAfter);
+    });
+    return { ...sdks, clock, sleeps };
+  }
+
+  it('that was a blip loses no call: the SDK retries when the break ends', async () => {
+    const { server, ask, sleeps } = await opened();
+    server.reply = COMPLETION;
+    expect([await ask('Hi'), sleeps.length, server.hits]).toEqual(['Hello', 1, 6]);
+  });
+
+  it('that outlasts a probe is spared, and calls fail at once', async () => {
+    const { server, openai, ask, clock, sleeps, circuit } = await opened();
+    clock.advance(circuit().snapshot().retryAfter!);
+    await rejection(openai.chat.completions.create(prompt, { maxRetries: 0 }));
+    expect([await ask('Hi'), sleeps, server.hits]).toEqual([
+      'The assistant is unavailable.',
+      [],
+      6,
     ]);
-    expect(server.hits).toBe(5);
   });
 });
 
@@ -196,9 +223,9 @@ describe('a streamed answer', () => {
 describe('a circuit for each model', () => {
   it('refuses the model that is down, and no other call', async () => {
     const { server, client } = await example('A circuit for each model', overloaded);
-    const openai = new OpenAI({ apiKey, baseURL: server.url, fetch: client.native });
+    const openai = new OpenAI({ apiKey, baseURL: server.url, fetch: client.native, maxRetries: 0 });
     const ask = (model: string) => openai.chat.completions.create({ ...prompt, model });
-    const [, refusal] = await inSequence(2, () => ask('large'));
+    const refusal = (await inSequence(6, () => ask('large'))).at(-1);
     expect(BrokenCircuitError.find(refusal)?.circuit).toBe(`${new URL(server.url).host} large`);
 
     server.reply = COMPLETION;
