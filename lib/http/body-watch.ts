@@ -1,8 +1,9 @@
+import { unlessThrown } from '../support/unless-thrown';
 import { VERSION } from '../support/version';
 import { READERS, WatchedBody } from './watched-body';
 
-/** How a body ended: whole, or in an error. A reader that leaves early is an `AbortError`. */
-export type BodyEnd = { error: unknown } | 'whole';
+/** How a body ended: whole, out of sight, or in an error. A reader that leaves early is an `AbortError`. */
+export type BodyEnd = { error: unknown } | 'whole' | 'unseen';
 
 const BODY = Symbol.for(`ofetch-breaker.body@${VERSION}`);
 type Watched = Response & { [BODY]: WatchedBody };
@@ -25,12 +26,13 @@ export class BodyWatch {
   #wanted = 0;
 
   /** The watch of a response, or `undefined` if that has nothing left to read, or is a test's stub. */
-  static of(response: Response | undefined): BodyWatch | undefined {
-    if (!response) return undefined;
-    if (BODY in response) return (response as Watched)[BODY].watch;
-    const isStream = response.body?.locked === false && !Object.hasOwn(response, 'body');
-    if (!isStream || response.headers.get('content-length') === '0') return undefined;
-    return Object.isExtensible(response) ? new BodyWatch().add(response) : undefined;
+  static of(response: Response): BodyWatch | undefined {
+    return unlessThrown(() => {
+      if (BODY in response) return (response as Watched)[BODY].watch;
+      const isStream = response.body?.locked === false && !Object.hasOwn(response, 'body');
+      if (!isStream || response.headers.get('content-length') === '0') return undefined;
+      return Object.isExtensible(response) ? new BodyWatch().add(response) : undefined;
+    });
   }
 
   get idleTimeout(): number | undefined {
@@ -65,7 +67,8 @@ export class BodyWatch {
   }
 
   reading(): void {
-    if (!this.#end) for (const listener of this.#onRead.splice(0)) listener();
+    if (this.#end && this.#end !== 'unseen') return;
+    for (const listener of this.#onRead.splice(0)) listener();
   }
 
   cancelled(): void {

@@ -1,4 +1,5 @@
 import { checkedName } from '../registry/checked-name';
+import { unlessThrown } from '../support/unless-thrown';
 import type { ClientOptions, HttpCircuitOptions, NamedRequest } from './http-types';
 import { headersOf, hrefOf, methodOf, type Init, type Target } from './request-parts';
 
@@ -47,11 +48,7 @@ export function resolveUrl(href: string): URL | undefined {
   const base = document?.baseURI ?? location?.href;
   // A server's call of its own route would cost an exception.
   if (!base && href[0] === '/') return undefined;
-  try {
-    return new URL(href, base);
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => new URL(href, base));
 }
 
 function httpUrl(href: string): URL | undefined {

@@ -1,23 +1,45 @@
-import { CallSignal } from '../call/call-signal';
+import { startDeadline } from '../call/deadline';
 import { markEnding } from '../classify/marked-ending';
-import { field } from '../errors/find-cause';
 import { TimeoutError } from '../errors/timeout-error';
+import { onAbort } from '../support/on-abort';
 import { rejectLater } from '../support/reject-later';
-import { BodyWatch } from './body-watch';
+import { unlessThrown } from '../support/unless-thrown';
+import { BodyWatch, type BodyEnd } from './body-watch';
 import type { Transport } from './http-types';
-import { hasBrokenBody, hasSpentBody, isMalformed, isTypeError } from './malformed-request';
-import { amend, asRequest, signalOf, type Init, type Target } from './request-parts';
+import { hasSpentBody, isCallersFault } from './malformed-request';
+import { amend, signalOf, type Init, type Target } from './request-parts';
 
 /** ofetch's words, for code that looks for them. */
 const TIMED_OUT = '[TimeoutError]: The operation was aborted due to timeout';
 
-/** The signals that a call has passed on. Later calls do not, because `fetch` leaves a listener for each. */
-const usedSignals = new WeakSet<AbortSignal>();
+/** As many listeners as a signal takes without a warning. */
+const MAX_SHARERS = 10;
 
-/** The body of a response from node-fetch. */
-interface NodeStream {
-  once(event: 'close', listener: () => void): void;
+/**
+ * `fetch` leaves a listener on a signal for each request, so only the first call passes a signal on. Later
+ * ones pass a stand-in that follows it, and share that, because a new signal costs more than a whole call.
+ */
+const usedSignals = new WeakMap<
+  AbortSignal,
+  { standIn: AbortController; sharers: number } | null
+>();
+
+function standInFor(signal: AbortSignal): AbortController | undefined {
+  let use = usedSignals.get(signal);
+  if (use === undefined) return void usedSignals.set(signal, null);
+  if (!use || ++use.sharers > MAX_SHARERS) {
+    usedSignals.set(signal, (use = { standIn: new AbortController(), sharers: 1 }));
+  }
+  return use.standIn;
 }
+
+/** Stops following a signal for a body whose end nobody saw. Older dates of workerd lack the class. */
+const droppedBodies = unlessThrown(
+  () =>
+    new FinalizationRegistry((unfollow: () => void) => {
+      unfollow();
+    }),
+);
 
 /** One request on the wire, with its deadline and its signal. */
 export class Exchange {
@@ -27,9 +49,11 @@ export class Exchange {
   readonly signal: AbortSignal | undefined;
   readonly timeout: number | undefined;
   readonly #transport: Transport;
-  #own: CallSignal | undefined;
-  #follower: Request | undefined;
-  #timedOut: TimeoutError | undefined;
+  /** Has the signal that the transport is given, unless that is the caller's. */
+  #controller: AbortController | undefined;
+  #unfollow: (() => void) | undefined;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #timedOut: Error | undefined;
   #isSent = false;
   #isSignalShared = false;
   #hadSpentBody = false;
@@ -54,18 +78,20 @@ export class Exchange {
   /** Never throws. Follow it with `fail`, `stream` or `end`. */
   send(): Promise<Response> {
     const { request, options, signal, timeout } = this;
-    this.#isSent = true;
-    this.#hadSpentBody = hasSpentBody(asRequest(request), options);
-    if (signal && options?.signal) {
-      this.#isSignalShared = usedSignals.has(signal);
-      if (!this.#isSignalShared) usedSignals.add(signal);
-    }
-    const own = timeout || this.#isSignalShared ? (this.#own = new CallSignal()) : undefined;
-    if (signal) own?.follow(signal);
-    if (timeout) own?.expireAfter(timeout, () => (this.#timedOut = new TimeoutError(TIMED_OUT)));
     try {
-      const init = own ? amend(options, { signal: own.signal }) : (options as RequestInit);
-      return Promise.resolve(this.#transport(request, init));
+      this.#hadSpentBody = hasSpentBody(request, options);
+      const standIn = signal && options?.signal ? standInFor(signal) : undefined;
+      const controller = (this.#controller = timeout ? new AbortController() : standIn);
+      this.#isSignalShared = !!standIn;
+      if (signal && controller) this.#follow(signal);
+      if (timeout) {
+        this.#timer = startDeadline(timeout, timedOut, (error) => {
+          controller?.abort((this.#timedOut = error));
+        });
+      }
+      const init = controller ? amend(options, { signal: controller.signal }) : options;
+      this.#isSent = true;
+      return Promise.resolve(this.#transport(request, init as RequestInit));
     } catch (error) {
       return rejectLater(error);
     }
@@ -73,54 +99,51 @@ export class Exchange {
 
   /** Ends an exchange that got no response. Returns what the circuit should judge. */
   fail(error: unknown): unknown {
-    const { request, options } = this;
-    const isCallersFault =
-      isTypeError(error) &&
-      (this.#hadSpentBody ||
-        hasBrokenBody(request, options, error) ||
-        isMalformed(request, options));
-    if (isCallersFault) markEnding(error, 'never-asked');
+    unlessThrown(() => {
+      if (!isCallersFault(error, this.request, this.options, this.#hadSpentBody)) return;
+      markEnding(error, 'never-asked');
+    });
     return this.end(error);
   }
 
   /** Leaves no timer and no listener. If it ends in an error, returns what the circuit should judge. */
   end(error?: unknown): unknown {
-    this.#own?.dispose();
+    clearTimeout(this.#timer);
+    this.#unfollow?.();
     return this.#timedOut ?? error;
   }
 
   /** Leaves the body to the caller, whose signal can still abort it. The deadline is over. */
   stream(response: Response): BodyWatch | undefined {
-    this.end();
+    const { signal } = this;
     const watch = BodyWatch.of(response);
-    if (this.signal) this.#followDuringBody(this.signal, response, watch);
+    this.end();
+    if (!signal) return watch;
+    // This also keeps the requests, whose signals go dead when they are collected.
+    const end = (how?: BodyEnd): unknown => how === 'unseen' || this.end();
+    watch?.onEnd(end);
+    if (!this.#controller) return watch;
+
+    const follow = this.#follow.bind(this, signal, watch);
+    // A body that is dropped unread must leave no listener on a signal that goes on being used.
+    if (watch && this.#isSignalShared) watch.onRead(follow);
+    else if (watch ?? unlessThrown(() => (response.body as NodeStream).once('close', end)))
+      follow();
     return watch;
   }
 
-  #followDuringBody(signal: AbortSignal, response: Response, watch: BodyWatch | undefined): void {
-    const own = this.#own;
-    // This also keeps the requests, whose signals go dead when they are collected.
-    const end = (): unknown => this.end();
-    watch?.onEnd(end);
-    if (!own) return;
-
-    if (watch) {
-      // Nothing tells of a body that is dropped unread, so that must leave no listener of ours.
-      if (!this.#isSignalShared) this.#follower = followerOf(signal);
-      if (this.#follower) own.follow(this.#follower.signal);
-      else watch.onRead(own.follow.bind(own, signal));
-    } else if (field(response.body, 'once')) {
-      own.follow(signal);
-      (response.body as unknown as NodeStream).once('close', end);
-    }
+  #follow(signal: AbortSignal, body?: BodyWatch): void {
+    const controller = this.#controller;
+    const abort = (): void => controller?.abort(signal.reason);
+    if (signal.aborted) abort();
+    this.#unfollow = onAbort(signal, abort);
+    if (body) droppedBodies?.register(body, this.#unfollow);
   }
 }
 
-/** A `Request` follows a signal as `fetch` does: until it is collected. It may not take a polyfill's. */
-function followerOf(signal: AbortSignal): Request | undefined {
-  try {
-    return new Request('http://localhost', { signal });
-  } catch {
-    return undefined;
-  }
+/** The body of a response from node-fetch. */
+type NodeStream = Response['body'] & { once(event: 'close', listener: () => void): object };
+
+function timedOut(): TimeoutError {
+  return new TimeoutError(TIMED_OUT);
 }

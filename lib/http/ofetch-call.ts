@@ -1,7 +1,6 @@
 import { createFetch, createFetchError } from 'ofetch';
 import type { FetchContext, FetchOptions, FetchResponse } from 'ofetch';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
-import { field } from '../errors/find-cause';
 import { Exchange } from './exchange';
 import { HttpCall } from './http-call';
 import type { Transport } from './http-types';
@@ -65,8 +64,9 @@ export class OfetchCall extends HttpCall {
       }
     } catch (error) {
       this.#abandon(error);
+    } finally {
+      this.finish();
     }
-    this.finish();
     return this.recover(this.#obstacle ? this.#obstacle.error : this.#lastError());
   }
 
@@ -90,13 +90,13 @@ export class OfetchCall extends HttpCall {
       }
       const fail = (error: unknown): Response => {
         this.failed(exchange, error);
-        if (error instanceof BrokenCircuitError) return this.#withhold(error);
+        if (BrokenCircuitError.of(error)) return this.#withhold(error);
         context.error = error as Error;
         return NO_RESPONSE;
       };
       return this.send(exchange, this.#givenBody).then((response) => {
         // The transport is another client's `native`, with `refusal: 'response'`.
-        const refusal = field(response, 'status') === 503 && BrokenCircuitError.of(response);
+        const refusal = BrokenCircuitError.of(response);
         if (refusal) return fail(refusal);
         this.limitIdleTime(response);
         return (this.#unread = context.response = response);

@@ -1,11 +1,15 @@
 import { startDeadline } from '../call/deadline';
-import { field } from '../errors/find-cause';
 import { TimeoutError } from '../errors/timeout-error';
+import { rejection } from '../support/reject-later';
+import { unlessThrown } from '../support/unless-thrown';
 import type { BodyWatch } from './body-watch';
 
 /** The methods of a response that read its whole body. */
 export const READERS = ['arrayBuffer', 'blob', 'bytes', 'formData', 'json', 'text'] as const;
 type Reader = (typeof READERS)[number];
+
+/** Keeps a body, and so the signal that can abort it, for as long as the runtime's own stream is held. */
+const unseen = new WeakMap<ReadableStream, WatchedBody>();
 
 /** The body of one response or clone, which reports to their watch as it is read. */
 export class WatchedBody {
@@ -18,6 +22,7 @@ export class WatchedBody {
   #reader: ReadableStreamDefaultReader | undefined;
   #isCancelled = false;
   #isBeingRead = false;
+  #broken: { error: unknown } | undefined;
 
   constructor(watch: BodyWatch, response: Response, base: Response) {
     this.watch = watch;
@@ -26,7 +31,14 @@ export class WatchedBody {
   }
 
   get stream(): ReadableStream {
-    return this.#stream ?? (this.#isSpent ? this.#source : (this.#stream = this.#relay()));
+    if (this.#stream || !this.#mayCarryLength) return this.#watchedStream;
+    // Whoever only looks at the stream, and then reads the whole body, is still seen.
+    void Promise.resolve().then(() => {
+      if (!this.#isBeingRead) this.watch.ended('unseen');
+    });
+    this.watch.reading();
+    unseen.set(this.#source, this);
+    return this.#source;
   }
 
   /** A read of the whole body uses it at once, though the source is first asked a moment later. */
@@ -45,19 +57,37 @@ export class WatchedBody {
     const [response, watch] = [this.#response, this.watch];
     // Only the stream shows pauses, and tells a broken form from a broken connection.
     if (this.#stream || watch.idleTimeout || this.#isSpent || name === 'formData') {
-      const whole = new Response(this.stream, { headers: response.headers });
+      const whole = new Response(this.#watchedStream, { headers: response.headers });
       this.#isBeingRead = true;
-      return whole[name]();
+      // Chromium reports any error of a script's stream as "Failed to fetch".
+      return whole[name]().catch((error: unknown) => rejection((this.#broken ?? { error }).error));
     }
+    this.#isBeingRead = true;
     watch.reading();
     try {
       const content: unknown = await this.#base[name].call(response);
       watch.ended('whole');
       return content;
     } catch (error) {
-      watch.ended(field(error, 'name') === 'SyntaxError' ? 'whole' : { error });
+      watch.ended(
+        unlessThrown(() => (error as Error).name) === 'SyntaxError' ? 'whole' : { error },
+      );
       throw error;
     }
+  }
+
+  get #watchedStream(): ReadableStream {
+    return this.#stream ?? (this.#isSpent ? this.#source : (this.#stream = this.#relay()));
+  }
+
+  /**
+   * Some runtimes' own streams carry their length, which an upload or `R2.put()` needs and a relay cannot
+   * have. workerd may know one that no header declares.
+   */
+  get #mayCarryLength(): boolean {
+    const isDeclared = this.#response.headers.has('content-length');
+    if ('FixedLengthStream' in globalThis) return isDeclared || !this.watch.idleTimeout;
+    return isDeclared && ('Bun' in globalThis || 'Deno' in globalThis);
   }
 
   /** It changes when the response is cloned. */
@@ -71,8 +101,11 @@ export class WatchedBody {
 
   /** A stream of the source's kind that asks it for a chunk only when its own reader does. */
   #relay(): ReadableStream {
+    // Only a byte stream has BYOB readers. It also takes its chunks' buffers, which others' may not give.
+    const byob = unlessThrown(() => this.#source.getReader({ mode: 'byob' }));
+    byob?.releaseLock();
     const relay: UnderlyingDefaultSource = {
-      type: isByteStream(this.#source) ? ('bytes' as never) : undefined,
+      type: byob && ('bytes' as never),
       pull: (controller) => this.#pull(controller),
       cancel: (reason) => {
         this.watch.cancelled();
@@ -121,7 +154,7 @@ export class WatchedBody {
 
   #break(controller: ReadableStreamDefaultController, error: unknown): void {
     this.#isCancelled = true;
-    this.watch.ended({ error });
+    this.watch.ended((this.#broken ??= { error }));
     controller.error(error);
     this.#reader?.cancel(error).catch(() => undefined);
   }
@@ -129,14 +162,4 @@ export class WatchedBody {
 
 function idleError(): TimeoutError {
   return new TimeoutError('The body sent nothing for longer than idleTimeout');
-}
-
-/** Only a byte stream has BYOB readers. It also takes its chunks' buffers, which others' may not give. */
-function isByteStream(stream: ReadableStream): boolean {
-  try {
-    stream.getReader({ mode: 'byob' }).releaseLock();
-    return true;
-  } catch {
-    return false;
-  }
 }

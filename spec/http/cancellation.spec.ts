@@ -157,6 +157,22 @@ describe("a caller's signal", () => {
     },
   );
 
+  it('that many calls share ends them all, with one listener on it and few on any other', async () => {
+    const transport = jest.fn(fetch);
+    const { client, url, server } = await httpRig(silence, { fetch: transport });
+    const controller = new AbortController();
+    const signal = await sharedSignal(controller);
+    const calls = Array.from({ length: 25 }, () => rejection(client.native(url, { signal })));
+    await server.received(25);
+    const sent = transport.mock.calls.map(([, init]) => listenersOn(init!.signal!));
+    expect([listenersOn(signal), Math.max(...sent)]).toEqual([1, 10]);
+    controller.abort('user left');
+    expect([await Promise.all(calls), listenersOn(signal)]).toEqual([
+      Array(25).fill('user left'),
+      0,
+    ]);
+  });
+
   it("is heeded where a listener's `this` is not the signal, as on old workerd", async () => {
     const { client, url, server } = await httpRig(silence, { timeout: 1000 });
     const controller = new AbortController();

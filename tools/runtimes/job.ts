@@ -53,6 +53,8 @@ async function tripped(origin: string) {
   return parts;
 }
 
+const READERS = ['json', 'text', 'arrayBuffer', 'blob'] as const;
+
 const EVERYWHERE: Checks = {
   async 'stops sending after three 503s'({ main }) {
     const { client } = await tripped(main);
@@ -135,6 +137,51 @@ const EVERYWHERE: Checks = {
     same(counted(main), { failure: 2 });
   },
 
+  async 'counts a body that is left to the caller and cut short as a failure'({ main }) {
+    const { client, counted } = setUp();
+    const response = await client.native(`${main}/short-body`);
+    await rejects(response.text(), Error);
+    same(counted(main), { failure: 1 });
+  },
+
+  async 'ends each way of reading an idle body in a TimeoutError'({ main }) {
+    const url = `${main}/endless-body`;
+    for (const read of READERS) {
+      const { client, counted } = setUp({ idleTimeout: 20 });
+      await rejects((await client.native(url))[read](), TimeoutError);
+      same(counted(main), { failure: 1 });
+    }
+    await rejects(setUp({ idleTimeout: 20 }).client.fetch(url), TimeoutError);
+  },
+
+  async 'ends each way of reading an aborted body as fetch does'({ main }) {
+    async function nameOfError(send: typeof fetch, read: (typeof READERS)[number]) {
+      const controller = new AbortController();
+      const response = await send(`${main}/endless-body`, { signal: controller.signal });
+      // An SDK looks at the body first.
+      const reading = response.body && response[read]();
+      controller.abort();
+      return (await rejects(reading as Promise<unknown>, Error)).name;
+    }
+    for (const options of [{}, { idleTimeout: 60_000 }, { timeout: 60_000 }]) {
+      const { native } = setUp(options).client;
+      for (const read of READERS) {
+        same(await nameOfError(native, read), await nameOfError(fetch, read));
+      }
+    }
+  },
+
+  async 'lets timers and sockets run during a loop of refused calls'({ main }) {
+    const { client } = await tripped(main);
+    let isAnswered = false;
+    const other = new Promise((resolve) => setTimeout(resolve)).then(() => hits(main));
+    void other.then(() => (isAnswered = true));
+    for (let call = 0; call < 500_000 && !isAnswered; call++) {
+      await client.fetch(main, { fallback: () => null });
+    }
+    same(isAnswered, true);
+  },
+
   async 'does not hold a bad header or body against the origin'({ main }) {
     const { client, counted } = setUp();
     const url = `${main}/status/200`;
@@ -180,6 +227,23 @@ const EVERYWHERE: Checks = {
   },
 };
 
+const ON_A_SERVER: Checks = {
+  async 'forwards a body with the length that it has from fetch'({ main }) {
+    async function lengthSent(body: unknown) {
+      const init = { method: 'PUT', body, duplex: 'half' } as RequestInit;
+      return (await fetch(`${main}/length`, init)).json();
+    }
+    const url = `${main}/sized`;
+    const length = await lengthSent((await fetch(url)).body);
+    for (const options of [{}, { idleTimeout: 60_000 }]) {
+      const { client, counted } = setUp(options);
+      same(await lengthSent((await client.native(url)).body), length);
+      same(await lengthSent(await client.fetch(url, { responseType: 'stream' })), length);
+      same(counted(main), { success: 2 });
+    }
+  },
+};
+
 const IN_A_PAGE: Checks = {
   async "charges a relative URL to the page's origin"({ main }) {
     const { client, counted } = setUp();
@@ -207,7 +271,7 @@ const IN_A_PAGE: Checks = {
 
 /** Runs every check. One that failed has a `problem`. */
 export async function runJob(origins: Origins) {
-  const checks = { ...EVERYWHERE, ...('document' in globalThis && IN_A_PAGE) };
+  const checks = { ...EVERYWHERE, ...('document' in globalThis ? IN_A_PAGE : ON_A_SERVER) };
   const results: { name: string; problem?: string }[] = [];
   for (const [name, check] of Object.entries(checks)) {
     results.push({ name, problem: await check(origins).then(() => undefined, String) });

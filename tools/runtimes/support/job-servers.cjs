@@ -27,6 +27,11 @@ async function startServer() {
       if (!arrived.has(id)) await once(arrivals, id);
       response.end();
     },
+    sized: (response) => response.end(JSON.stringify('x'.repeat(200_000))),
+    length(response) {
+      const { req: request } = response;
+      request.resume().on('end', () => response.end(request.headers['content-length'] ?? 'null'));
+    },
     reset: (response) => response.socket.resetAndDestroy(),
     'endless-body': (response) => response.write('['),
     'short-body': (response) =>
