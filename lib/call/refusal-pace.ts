@@ -15,9 +15,11 @@ interface Runtime {
   process?: { getBuiltinModule?(id: string): { setImmediate: Schedule } | undefined };
 }
 
+const ownTimeout = setTimeout;
+
 /** Calls back in a later turn. Fake timers replace the globals, and leave this one real. */
 const inRealTurn: Schedule =
-  (globalThis as Runtime).process?.getBuiltinModule?.('node:timers')?.setImmediate ?? setTimeout;
+  (globalThis as Runtime).process?.getBuiltinModule?.('node:timers')?.setImmediate ?? ownTimeout;
 
 /** The refusals since the event loop was last seen to turn. */
 let latest = { refusals: 0, since: 0 };
@@ -37,8 +39,9 @@ export function paceRefusal(): Promise<void> | undefined {
       end(run);
       resolve();
     };
-    // A simulation runs its own timers, and never lets the real event loop turn.
-    const timer = setTimeout(turned);
+    // A simulation runs its own timers, and never lets the event loop turn. Node's would not do: it runs
+    // those that fall due one after another, and reads no socket in between.
+    const timer = setTimeout === ownTimeout ? undefined : setTimeout(turned);
     inRealTurn(turned);
   });
 }

@@ -1,3 +1,4 @@
+import { unlessThrown } from '../support/unless-thrown';
 import { VERSION } from '../support/version';
 import { brand } from './brand';
 import { findCause } from './find-cause';
@@ -85,18 +86,15 @@ export class BrokenCircuitError extends Error {
   /** @internal The refusal that one error or response stands for, whatever its causes. */
   static of(value: unknown): BrokenCircuitError | undefined {
     const reader = (globalThis as { [REFUSAL_READER]?: RefusalReader })[REFUSAL_READER];
-    try {
-      return value instanceof BrokenCircuitError ? value : reader?.read(value);
-    } catch {
-      return undefined;
-    }
+    return unlessThrown(() => (value instanceof BrokenCircuitError ? value : reader?.read(value)));
   }
 
   /** @internal Tells circuits apart where their names do not. */
   issuedBy(issuer: object, hasProbeFailed: boolean, part?: readonly string[]): this {
     this.#issuer = issuer;
     this.#hasProbeFailed = hasProbeFailed;
-    return part ? Object.assign(this, { part }) : this;
+    if (part) Object.assign(this, { part });
+    return this;
   }
 
   /** @internal Until a probe has failed, the trouble may be a blip that a retry would outlast. */

@@ -76,6 +76,21 @@ describe.each(Object.keys(refusedCalls()))('a loop of refused calls of %s', (way
   });
 });
 
+it('workers that are busy between their refusals let the event loop turn again and again', async () => {
+  const { execute } = refusedCalls();
+  const busy = () => (Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1), execute());
+  let turns = 0;
+  let isOver = false;
+  const count = () => isOver || setImmediate(() => (turns++, count()));
+  count();
+  const work = async () => {
+    for (let call = 0; call < 25; call++) await busy().catch(fallback);
+  };
+  await Promise.all(Array.from({ length: 8 }, work));
+  isOver = true;
+  expect(turns).toBeGreaterThanOrEqual(200 / 50);
+});
+
 it('a few refusals settle without a turn of the event loop', async () => {
   const { execute } = refusedCalls();
   await callsInOneTurn(execute, 1);
