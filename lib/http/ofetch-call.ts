@@ -12,7 +12,7 @@ import { isErrorResponse, retriesLeft, retryOptions, retryWait } from './retry-p
 const NO_RESPONSE = { status: 0 } as Response;
 
 /** All that ofetch is given: the options that build a request and read a body, and whose they are. */
-type Parts = FetchOptions & { call: OfetchCall; context: FetchContext };
+type Parts = FetchOptions & { call: OfetchCall };
 
 /**
  * A call of `fetch` or `raw`, with its hooks and retries. ofetch builds each request and reads its response.
@@ -23,6 +23,8 @@ export class OfetchCall extends HttpCall {
     fetch: ((request: Target, built: Parts) => built.call.#sendBuilt(request, built)) as Transport,
   });
 
+  /** The latest attempt, as hooks see it and on the wire. */
+  #attempt!: FetchContext;
   #exchange: Exchange | undefined;
   /** The latest response, from its headers until its body is read. */
   #unread: FetchResponse<unknown> | undefined;
@@ -39,7 +41,8 @@ export class OfetchCall extends HttpCall {
     try {
       for (let context = newContext(request, defaults, given); ;) {
         if (context.options.onRequest) await runHooks(context, 'onRequest');
-        const parts = { call: this, context, ignoreResponseError: true };
+        this.#attempt = context;
+        const parts = { call: this, ignoreResponseError: true };
         await OfetchCall.#OFETCH.raw(context.request, copyParts(context.options, parts));
         if (this.#obstacle) break;
         this.#conclude(context);
@@ -76,7 +79,7 @@ export class OfetchCall extends HttpCall {
 
   /** What ofetch takes for `fetch`. */
   #sendBuilt(request: Target, built: Parts): Response | Promise<Response> {
-    const { context } = built;
+    const context = this.#attempt;
     const { options } = context;
     if (options.body !== this.#sentBody) this.#givenBody = options.body;
     this.#sentBody = built.body;
