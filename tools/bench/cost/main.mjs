@@ -1,13 +1,25 @@
 // npm run bench -- [filter…] [--heats N]
 // A filter is part of a row's name, a group of `scenarios/index.mjs`, or `headline`.
+// BREAKER_DIST=path/to/dist measures another build as "ours".
 import { parseArgs } from 'node:util';
-import { machine, printTable, times, versionsOf } from '../report.mjs';
+import { machine, mark, printTable, times, versionsOf } from '../report.mjs';
 import { measureCost } from './measure.mjs';
-import { groups, isRefusal } from './scenarios/index.mjs';
+import { groups, isRefusal, PLAIN_PEERS, TIMED_PEERS } from './scenarios/index.mjs';
+import { TROUBLE_BUDGET } from './scenarios/trouble.mjs';
 import { measureThroughput } from './throughput.mjs';
 
 const TITLES = { functions: 'Functions', methods: 'Methods', requests: 'HTTP', memory: 'Memory' };
-const COST_HEAD = ['path', 'no breaker', 'ours', 'cockatiel', 'opossum', 'of best peer'];
+const COST_HEAD = [
+  'path',
+  'no breaker',
+  'ours',
+  'cockatiel, timeout',
+  'opossum, timeout',
+  'cockatiel',
+  'opossum',
+  'of cheaper peer',
+  'budget',
+];
 
 const { positionals: filters, values } = parseArgs({
   allowPositionals: true,
@@ -39,9 +51,9 @@ function ratioCell({ ours, best, ratio }) {
 
 /** A row's cells. Where there is a call with no breaker, the others show what they add to it. */
 async function costRow(scenario) {
-  const { heap } = scenario;
+  const { heap, budget } = scenario;
   const costs = await measureCost(scenario, planFor(scenario));
-  const { bare, ours, cockatiel, opossum } = costs;
+  const { bare, ratio } = costs;
 
   const unit = heap ? 'B' : 'ns';
   const signed = (cost) => (heap || isRefusal(scenario) || cost < 0 ? '' : '+') + whole(cost);
@@ -49,8 +61,19 @@ async function costRow(scenario) {
   return [
     scenario.name,
     bare ? `${whole(bare)} ns` : '',
-    ...[ours, cockatiel, opossum].map(cell),
+    ...['ours', ...TIMED_PEERS, ...PLAIN_PEERS].map((name) => cell(costs[name])),
     ratioCell(costs),
+    budget ? `${times(budget)}, ${mark(ratio <= budget)}` : '',
+  ];
+}
+
+async function troubleRow(scenario) {
+  const { bare, ours } = await measureCost(scenario, planFor(scenario));
+  return [
+    scenario.name,
+    `${whole(bare)} ns`,
+    `${ours < 0 ? '' : '+'}${whole(ours)} ns`,
+    `+${whole(TROUBLE_BUDGET)} ns, ${mark(ours <= TROUBLE_BUDGET)}`,
   ];
 }
 
@@ -82,6 +105,12 @@ for (const [group, title] of Object.entries(TITLES)) {
   const others = chosen(group).filter(({ isHeadline }) => !isHeadline);
   await section(title, COST_HEAD, others, costRow);
 }
+await section(
+  'A call that succeeds while others fail',
+  ['path', 'all is well', 'in trouble', 'budget'],
+  chosen('trouble'),
+  troubleRow,
+);
 await section(
   'Throughput on a real server',
   ['path', 'no breaker', 'no breaker again', 'ours', 'cockatiel', 'opossum'],

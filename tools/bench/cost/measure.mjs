@@ -1,6 +1,6 @@
 import { quantile } from '../statistics.mjs';
 import { Child } from './child.mjs';
-import { contendersOf } from './scenarios/index.mjs';
+import { CONTENDERS, contendersOf, PLAIN_PEERS, TIMED_PEERS } from './scenarios/index.mjs';
 
 /** Without these, background compiling and sweeping move the heap's size by a tenth. */
 const STEADY_HEAP = ['--single-threaded', '--no-flush-bytecode'];
@@ -28,16 +28,21 @@ function summarize(samples) {
   // Other work on the machine only ever adds time, so the lower quartile moves less than the median.
   const costOf = (name, absent) => (samples[name] ? quantile(samples[name], 0.25) : absent);
   const bare = costOf('bare', 0);
-  const [ours, cockatiel, opossum] = ['ours', 'cockatiel', 'opossum'].map(
-    (name) => costOf(name, Infinity) - bare,
-  );
-  const best = Math.min(cockatiel, opossum);
-  return { bare, ours, cockatiel, opossum, best, ratio: best > 0 ? ours / best : Infinity };
+  const added = (name) => costOf(name, Infinity) - bare;
+  const peers = TIMED_PEERS.some((name) => samples[name]) ? TIMED_PEERS : PLAIN_PEERS;
+  const best = Math.min(...peers.map(added));
+  return {
+    ...Object.fromEntries(CONTENDERS.map((name) => [name, added(name)])),
+    bare,
+    best,
+    ratio: best > 0 ? added('ours') / best : Infinity,
+  };
 }
 
 /**
  * The nanoseconds of a `bare` call and what each breaker adds to it, or the bytes of a circuit.
- * A peer that takes no part costs `Infinity`. `ratio` is ours over the `best` peer's.
+ * A peer that takes no part costs `Infinity`. `ratio` is ours over the `best` peer's, which
+ * is one with a timeout wherever those take part.
  */
 export async function measureCost(scenario, plan) {
   // Heats are in fresh processes, because the JIT does not compile the same code each time.

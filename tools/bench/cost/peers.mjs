@@ -21,7 +21,14 @@ export function cockatielBreaker({
   });
 }
 
-/** An opossum breaker at its fastest: without the timeout and statistics that we do not keep. */
+/** A breaker around cockatiel's timeout, without the abort after each call that we do not make. */
+export const cockatielTimeout = (options) =>
+  cockatiel.wrap(
+    cockatielBreaker(options),
+    cockatiel.timeout(TIMEOUT, { strategy: 'aggressive', abortOnReturn: false }),
+  );
+
+/** An opossum breaker at its fastest: with no statistics, and no timeout unless `options` has one. */
 export function opossumBreaker(action, options) {
   return new Opossum(action, {
     resetTimeout: BREAK,

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { setTimeout } from 'node:timers/promises';
 import { ANSWER, dependency, FAULT, SPARE } from './dependency.mjs';
 import { isRefusal } from './scenarios/index.mjs';
 
@@ -22,6 +23,24 @@ async function trip(call) {
     if (dependency.reached === reached) return;
   }
   assert.fail('No circuit opened, so these calls are not behind one');
+}
+
+/** Makes a call that the dependency fails, and gives the error. */
+async function failing(call, i) {
+  dependency.down = true;
+  const [{ reason }] = await Promise.allSettled([call(i)]);
+  dependency.down = false;
+  return reason;
+}
+
+/** Fails one sort of call until it is refused as a part, and then one of the sort `other`. */
+async function causeTrouble(call, other) {
+  for (let tries = 0; !(await failing(call, -1)).part; tries++) {
+    assert(tries < 500, 'No part was singled out, so these calls would not be in trouble');
+    await call(0);
+    await setTimeout(10);
+  }
+  await failing(call, other);
 }
 
 /** One contender's calls in one scenario. Each is checked, so that no row times the wrong thing. */
@@ -48,7 +67,8 @@ export class Workload {
 
   /** Makes at least `wanted` calls, and gives the nanoseconds for each. */
   async time(wanted) {
-    const { inFlight = 1, notes = 0, attempts = 1 } = this.#scenario;
+    const { inFlight = 1, notes = 0, attempts = 1, inTrouble } = this.#scenario;
+    if (inTrouble && this.#contender === 'ours') await causeTrouble(this.#call, -2 - this.#next);
     const calls = Math.ceil(wanted / inFlight) * inFlight;
     const before = { ...dependency };
     const began = performance.now();

@@ -6,14 +6,14 @@ export class ColdCache {
   #options;
   /** When each worker can start another query. */
   #freeAt;
-  /** When each key's entry is back. */
+  /** When each key's latest entry is written. */
   #cachedAt;
 
-  /** `emptiedAt`, `work` and `timeout` are in milliseconds; `keys` and `workers` are counts. */
+  /** `emptiedAt`, `lifetime`, `work` and `timeout` are in milliseconds; `keys` and `workers` are counts. */
   constructor(options) {
     this.#options = options;
     this.#freeAt = Array(options.workers).fill(0);
-    this.#cachedAt = Array(options.keys).fill(Infinity);
+    this.#cachedAt = Array(options.keys).fill(-Infinity);
   }
 
   /** How long a call that is sent at `time` waits for the database. */
@@ -30,11 +30,12 @@ export class ColdCache {
     const worker = this.#freeAt.indexOf(Math.min(...this.#freeAt));
     if (this.#freeAt[worker] < abandonedAt) this.#freeAt[worker] = doneAt;
     const key = this.#keyOf(call);
-    if (doneAt <= abandonedAt) this.#cachedAt[key] = Math.min(this.#cachedAt[key], doneAt);
+    if (doneAt <= abandonedAt && this.#cachedAt[key] <= time) this.#cachedAt[key] = doneAt;
   }
 
   #isHit(time, call) {
-    return time < this.#options.emptiedAt || this.#cachedAt[this.#keyOf(call)] <= time;
+    const age = time - this.#cachedAt[this.#keyOf(call)];
+    return time < this.#options.emptiedAt || (age >= 0 && age < this.#options.lifetime);
   }
 
   #keyOf(call) {

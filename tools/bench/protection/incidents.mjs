@@ -177,16 +177,17 @@ export const FURTHER_KINDS = [
   {
     // An outage empties a cache. Behind it is a database that can serve two calls in five.
     name: 'cold-cache',
-    bands: [{ name: '50–150/s', low: 50, high: 150, runsPerSeed: 1 }],
-    conditions: { latency: 5, aftermath: 300_000 },
-    draw: (_, { rate, start, length }) => ({
+    bands: [{ name: '100/s', low: 100, high: 100, runsPerSeed: 2 }],
+    conditions: { latency: 10, aftermath: 300_000 },
+    draw: (_, { start, length }) => ({
       ...outage(),
       timeout: 1000,
       queue: () =>
         new ColdCache({
           emptiedAt: start + length,
-          keys: Math.round(6 * rate),
-          workers: Math.round(rate / 25),
+          keys: 600,
+          lifetime: 30_000,
+          workers: 4,
           work: 100,
           timeout: 1000,
         }),

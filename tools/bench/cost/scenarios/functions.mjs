@@ -1,8 +1,16 @@
-import { CircuitBreakerRegistry, OriginCircuit } from 'ofetch-breaker';
 import * as cockatiel from 'cockatiel';
+import { library } from '../../library.mjs';
 import { note, SPARE, task } from '../dependency.mjs';
-import { BREAK, cockatielBreaker, keyed, opossumBreaker, TIMEOUT } from '../peers.mjs';
+import {
+  BREAK,
+  cockatielBreaker,
+  cockatielTimeout,
+  keyed,
+  opossumBreaker,
+  TIMEOUT,
+} from '../peers.mjs';
 
+const { CircuitBreakerRegistry, OriginCircuit } = library;
 const { signal } = new AbortController();
 const spare = () => SPARE;
 const NEVER = 1e9;
@@ -22,13 +30,6 @@ const viaOpossum = (options, setUp) => () => {
   return () => breaker.fire();
 };
 
-/** A breaker around cockatiel's timeout, without the abort after each call that we do not make. */
-export const cockatielTimeout = () =>
-  cockatiel.wrap(
-    cockatielBreaker(),
-    cockatiel.timeout(TIMEOUT, { strategy: 'aggressive', abortOnReturn: false }),
-  );
-
 /** cockatiel's fallback around a breaker. */
 export const cockatielFallback = () =>
   cockatiel.wrap(cockatiel.fallback(cockatiel.handleAll, spare), cockatielBreaker());
@@ -39,13 +40,16 @@ const plain = {
   cockatiel: viaPolicy(cockatielBreaker),
   opossum: viaOpossum(),
 };
+const timed = {
+  timedCockatiel: viaPolicy(cockatielTimeout),
+  timedOpossum: viaOpossum({ timeout: TIMEOUT }),
+};
 const refusing = { ...plain, bare: undefined, ours: ours({ breakDuration: BREAK }) };
 const withFallback = {
   ours: ours({ breakDuration: BREAK }, () => ({ fallback: spare })),
   cockatiel: viaPolicy(cockatielFallback),
   opossum: viaOpossum({}, (breaker) => breaker.fallback(spare)),
 };
-const watchingSlowCalls = { bare: plain.bare, ours: ours({ slowCallDuration: 10_000 }) };
 
 function listening(event) {
   const registry = new CircuitBreakerRegistry({ circuit: { breakDuration: BREAK } });
@@ -99,20 +103,22 @@ export const tenant = (i) => `tenant-${i % 10_000}`;
 
 /** Plain functions behind `execute`, `wrap` and `acquire`. */
 export const functions = [
+  { name: '`execute`, defaults', isHeadline: true, budget: 0.3, ...plain, ...timed },
   {
     name: '`execute`, `threshold: 5`',
-    isHeadline: true,
     ...plain,
     ours: ours({ threshold: 5 }),
     cockatiel: viaPolicy(() => cockatielBreaker({ threshold: 5 })),
   },
-  { name: '`execute`, defaults', isHeadline: true, ...plain },
   { name: '`execute`, refused', isHeadline: true, outcome: 'refused', ...refusing },
   {
-    name: 'the floor: one promise reaction and one clock read',
+    name: 'the floor: one promise reaction and two clock reads',
     unguarded: true,
     bare: plain.bare,
-    ours: () => () => task().then((result) => (performance.now() >= 0 ? result : undefined)),
+    ours: () => () => {
+      const began = performance.now();
+      return task().then((result) => (performance.now() >= began ? result : undefined));
+    },
   },
   {
     name: '`execute`, `samplingSize: 100`',
@@ -138,8 +144,7 @@ export const functions = [
     name: '`execute`, `timeout`',
     bare: plain.bare,
     ours: ours({}, () => ({ timeout: TIMEOUT })),
-    cockatiel: viaPolicy(cockatielTimeout),
-    opossum: viaOpossum({ timeout: TIMEOUT }),
+    ...timed,
   },
   {
     name: '`execute`, `timeout` and `signal`, which the task reads',
@@ -149,13 +154,17 @@ export const functions = [
       const circuit = new OriginCircuit();
       return () => circuit.execute(readingSignal, { timeout: TIMEOUT, signal });
     },
-    cockatiel() {
+    timedCockatiel() {
       const policy = cockatielTimeout();
       return () => policy.execute(readingSignal, signal);
     },
   },
   { name: '`execute`, `fallback` not needed', bare: plain.bare, ...withFallback },
-  { name: '`execute`, `slowCallDuration`', ...watchingSlowCalls },
+  {
+    name: '`execute`, `slowCallDuration`',
+    bare: plain.bare,
+    ours: ours({ slowCallDuration: 10_000 }),
+  },
   {
     name: '`execute`, `shouldHandle`',
     notes: 1,
@@ -185,12 +194,7 @@ export const functions = [
     cockatiel: viaPolicy(() => cockatielBreaker({ threshold: NEVER })),
     opossum: viaOpossum({ errorThresholdPercentage: NEVER }),
   },
-  { name: '`execute`, 10,000 in flight', inFlight: 10_000, ...plain },
-  {
-    name: '`execute`, 10,000 in flight, `slowCallDuration`',
-    inFlight: 10_000,
-    ...watchingSlowCalls,
-  },
+  { name: '`execute`, 10,000 in flight', inFlight: 10_000, ...plain, ...timed },
   {
     name: '`execute`, 10,000 circuits by name',
     circuits: 10_000,
@@ -233,8 +237,7 @@ export const functions = [
     name: '`wrap`, `timeout`',
     bare: plain.bare,
     ours: () => new OriginCircuit().wrap(task, { timeout: TIMEOUT }),
-    cockatiel: viaPolicy(cockatielTimeout),
-    opossum: viaOpossum({ timeout: TIMEOUT }),
+    ...timed,
   },
   { name: '`acquire`', bare: plain.bare, ours: acquiring },
   { name: '`acquire`, 10,000 in flight', inFlight: 10_000, bare: plain.bare, ours: acquiring },

@@ -1,7 +1,7 @@
 import { createFetch } from 'ofetch';
-import { ResilientFetchClient } from 'ofetch-breaker';
+import { library } from '../../library.mjs';
 import { transport } from '../dependency.mjs';
-import { cockatielBreaker, keyed, opossumBreaker } from '../peers.mjs';
+import { cockatielBreaker, cockatielTimeout, keyed, opossumBreaker, TIMEOUT } from '../peers.mjs';
 
 /** Names that are reserved never to resolve, should a call ever miss the stub. */
 export const ORIGIN = 'https://api.example.invalid';
@@ -11,13 +11,14 @@ export const usersAt = (host) => `https://host-${host}.example.invalid/users`;
 const NEVER = 1e9;
 
 /**
- * The four contenders of an HTTP row: ofetch alone, our client, and ofetch inside each peer.
+ * The contenders of an HTTP row: ofetch alone, our client, and ofetch inside each peer.
  *
  * - `url(i)` and `options(i)` are a call's arguments, and `config` is the client's.
  * - `send(fetcher, url, options)` makes the call, on ofetch or on our function form of it.
  * - `circuit` and `ownOptions(i)` are what only our client and our calls are given.
  * - `keyOf(url, options)` picks a peer's breaker. With a `baseURL`, its user would parse nothing.
  * - `staysClosed` puts every breaker's limit out of reach.
+ * - `timed` adds the peers with a timeout.
  */
 export function http({
   url = () => USERS,
@@ -29,6 +30,7 @@ export function http({
   send = (fetcher, target, init) => fetcher(target, init),
   keyOf = config?.baseURL ? () => config.baseURL : (target) => new URL(target).origin,
   staysClosed = false,
+  timed = false,
   setUp = {},
 } = {}) {
   const threshold = staysClosed ? NEVER : undefined;
@@ -44,6 +46,8 @@ export function http({
     };
   };
   const prepared = (contender, breaker) => setUp[contender]?.(breaker) ?? breaker;
+  const execute = (policy, request, target, init) => policy.execute(() => request(target, init));
+  const fire = (breaker, _request, target, init) => breaker.fire(target, init);
 
   return {
     bare() {
@@ -52,21 +56,22 @@ export function http({
     },
     ours() {
       const own = staysClosed ? { threshold } : circuit;
-      const client = new ResilientFetchClient({ ...config, fetch, circuit: own });
+      const client = new library.ResilientFetchClient({ ...config, fetch, circuit: own });
       setUp.ours?.(client);
       const { raw, native } = client;
       const create = (child) => client.create(child).fetch;
       const fetcher = Object.assign(client.fetch, { raw, native, create });
       return (i) => send(fetcher, url(i), ownOptions(i));
     },
-    cockatiel: peer(
-      () => prepared('cockatiel', cockatielBreaker({ threshold })),
-      (policy, request, target, init) => policy.execute(() => request(target, init)),
-    ),
+    cockatiel: peer(() => prepared('cockatiel', cockatielBreaker({ threshold })), execute),
     opossum: peer(
       (request) =>
         prepared('opossum', opossumBreaker(request, { errorThresholdPercentage: threshold })),
-      (breaker, _request, target, init) => breaker.fire(target, init),
+      fire,
     ),
+    ...(timed && {
+      timedCockatiel: peer(() => cockatielTimeout(), execute),
+      timedOpossum: peer((request) => opossumBreaker(request, { timeout: TIMEOUT }), fire),
+    }),
   };
 }

@@ -1,7 +1,9 @@
-import { OriginCircuit } from 'ofetch-breaker';
+import { library } from '../../library.mjs';
 import { task } from '../dependency.mjs';
 import { cockatielBreaker, opossumBreaker } from '../peers.mjs';
 import { http, usersAt } from './http-contenders.mjs';
+
+const { OriginCircuit } = library;
 
 const held = (make, run) => () => {
   const circuits = [];
@@ -21,7 +23,7 @@ const origins = http({ url: usersAt, config: { retry: 0 } });
 
 /** The heap that each of 10,000 circuits holds once it has served calls. */
 export const memory = [
-  { name: 'heap for each circuit', isHeadline: true, ...bareCircuits },
+  { name: 'heap for each circuit', isHeadline: true, budget: 0.5, ...bareCircuits },
   { name: "heap for each of a client's origins", isHeadline: true, ...origins },
   {
     name: 'heap for each circuit, with a 30 s window',

@@ -1,8 +1,17 @@
 import { usePolicy } from 'cockatiel';
-import { CircuitBreakerRegistry, CircuitBroken } from 'ofetch-breaker';
+import { library } from '../../library.mjs';
 import { note, SPARE, task } from '../dependency.mjs';
-import { BREAK, cockatielBreaker, keyed, TIMEOUT } from '../peers.mjs';
-import { cockatielFallback, cockatielTimeout, tenant } from './functions.mjs';
+import {
+  BREAK,
+  cockatielBreaker,
+  cockatielTimeout,
+  keyed,
+  opossumBreaker,
+  TIMEOUT,
+} from '../peers.mjs';
+import { cockatielFallback, tenant } from './functions.mjs';
+
+const { CircuitBreakerRegistry, CircuitBroken } = library;
 
 /** Calls a method that was decorated the way `experimentalDecorators` does it. */
 function calling(decorator) {
@@ -19,30 +28,44 @@ function calling(decorator) {
 }
 
 const bare = () => calling();
-const ours = (options, setUp) => () => {
+/** A method behind `@CircuitBroken`, in a registry of its own. */
+export const ours = (options, setUp) => () => {
   const registry = new CircuitBreakerRegistry();
   setUp?.(registry);
   return calling(CircuitBroken({ registry, ...options }));
 };
 const viaPolicy = (make) => () => calling(usePolicy(make()));
 
-const plain = { bare, ours: ours(), cockatiel: viaPolicy(cockatielBreaker) };
+/** opossum has no decorator, so this is the one that its user would write. */
+const viaOpossum = (options) => () =>
+  calling((_prototype, _key, descriptor) => {
+    const breaker = opossumBreaker(descriptor.value, options);
+    function value(...args) {
+      return breaker.call(this, ...args);
+    }
+    return { ...descriptor, value };
+  });
+
+const timed = {
+  timedCockatiel: viaPolicy(cockatielTimeout),
+  timedOpossum: viaOpossum({ timeout: TIMEOUT }),
+};
+const plain = { bare, ours: ours(), cockatiel: viaPolicy(cockatielBreaker), opossum: viaOpossum() };
 const withFallback = {
   ours: ours({ breakDuration: BREAK, fallback: () => SPARE }),
   cockatiel: viaPolicy(cockatielFallback),
 };
 
-/** Methods behind `@CircuitBroken` and cockatiel's `@usePolicy`. opossum has no decorator. */
+/** Methods behind `@CircuitBroken` and cockatiel's `@usePolicy`. */
 export const methods = [
-  { name: 'decorator, defaults', isHeadline: true, ...plain },
+  { name: 'decorator, defaults', isHeadline: true, budget: 0.4, ...plain, ...timed },
   {
     name: 'decorator, `timeout`',
     bare,
     ours: ours({ timeout: TIMEOUT }),
-    cockatiel: viaPolicy(cockatielTimeout),
+    ...timed,
   },
   { name: 'decorator, `fallback` not needed', bare, ...withFallback },
-  { name: 'decorator, `slowCallDuration`', bare, ours: ours({ slowCallDuration: 10_000 }) },
   {
     name: 'decorator, a listener on every call',
     notes: 1,

@@ -1,6 +1,6 @@
 import * as cockatiel from 'cockatiel';
 import { ofetch } from 'ofetch';
-import { $fetch } from 'ofetch-breaker';
+import { library } from '../../library.mjs';
 import { ANSWER, FAULT, note, SPARE, transport } from '../dependency.mjs';
 import { BREAK, TIMEOUT } from '../peers.mjs';
 import { http, ORIGIN, USERS, usersAt } from './http-contenders.mjs';
@@ -52,9 +52,12 @@ function exported(fetcher) {
 
 /** HTTP calls on a stub transport. */
 export const requests = [
-  { name: '`client.fetch`', isHeadline: true, ...http() },
+  { name: '`client.fetch`', isHeadline: true, budget: 0.7, ...http({ timed: true }) },
   { name: '`client.fetch`, refused', isHeadline: true, outcome: 'refused', ...http({ circuit }) },
-  { name: '`fetch`, paths that never repeat', ...http({ url: (i) => `${USERS}/${i}` }) },
+  {
+    name: '`fetch`, paths that never repeat',
+    ...http({ url: (i) => `${USERS}/${i}`, timed: true }),
+  },
   { name: '`fetch`, `baseURL` and `query`', ...http(withBase) },
   {
     name: '`fetch`, POST with JSON and headers',
@@ -66,8 +69,18 @@ export const requests = [
     name: '`fetch`, a `Request`',
     ...http({ url: () => request, keyOf: ({ url }) => new URL(url).origin }),
   },
-  { name: '`fetch`, a `signal` of its own', ...http({ options: ownSignal }) },
-  { name: '`fetch`, one `signal` for all calls', ...http({ options: () => ({ signal }) }) },
+  {
+    name: '`fetch`, a `signal` of its own',
+    isHeadline: true,
+    budget: 1,
+    ...http({ options: ownSignal, timed: true }),
+  },
+  {
+    name: '`fetch`, one `signal` for all calls',
+    isHeadline: true,
+    budget: 1,
+    ...http({ options: () => ({ signal }), timed: true }),
+  },
   { name: '`fetch`, `timeout`', ...http({ config: { timeout: TIMEOUT } }) },
   { name: '`fetch`, `fallback` not needed', ...withFallback },
   { name: "`fetch`, the client's hooks", notes: 2, ...http({ config: hooks }) },
@@ -80,10 +93,6 @@ export const requests = [
     name: '`fetch`, `circuit: false`',
     unguarded: true,
     ...oursAlone(http({ ownOptions: () => ({ circuit: false }) })),
-  },
-  {
-    name: '`fetch`, `slowCallDuration`',
-    ...oursAlone(http({ circuit: { slowCallDuration: 10_000 } })),
   },
   {
     name: '`fetch`, a listener on every call',
@@ -105,8 +114,10 @@ export const requests = [
   },
   {
     name: '`fetch`, 10,000 origins',
+    isHeadline: true,
+    budget: 0.7,
     circuits: 10_000,
-    ...http({ url: (i) => usersAt(i % 10_000) }),
+    ...http({ url: (i) => usersAt(i % 10_000), timed: true }),
   },
   {
     // A peer's `Map` would grow until the process died.
@@ -145,7 +156,7 @@ export const requests = [
   { name: '`fetch`, refused, `fallback`', outcome: 'spared', ...withFallback },
   { name: '`raw`', ...http(raw) },
   { name: '`raw`, refused', outcome: 'refused', ...http({ ...raw, circuit }) },
-  { name: '`native`', ...http(native) },
+  { name: '`native`', ...http({ ...native, timed: true }) },
   { name: '`native`, a `signal` of its own', ...http({ ...native, options: ownSignal }) },
   {
     name: '`native`, one `signal` for all calls',
@@ -153,7 +164,12 @@ export const requests = [
   },
   { name: '`native`, `timeout`', ...oursAlone(http({ ...native, config: { timeout: TIMEOUT } })) },
   { name: '`native`, refused', outcome: 'refused', ...http({ ...native, circuit }) },
-  { name: '`$fetch`', ...http(), bare: () => exported(ofetch), ours: () => exported($fetch) },
+  {
+    name: '`$fetch`',
+    ...http(),
+    bare: () => exported(ofetch),
+    ours: () => exported(library.$fetch),
+  },
   {
     name: '`create()` for each request, with headers',
     ...http({ ...tenants, send: (fetcher, url, init) => fetcher.create(init)(url) }),
