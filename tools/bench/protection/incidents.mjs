@@ -132,7 +132,7 @@ export const NO_TIMEOUT_KINDS = [
  * More kinds, to show whether a policy is fitted to the twelve. `batch` is the
  * range of calls that arrive at once, and `workers` that of callers who each wait for an answer
  * before they call again. `always` is like `during`, for the rest of the run. A kind may have
- * `bands` of its own, and `conditions` that it fixes.
+ * `bands` and `lengths` of its own, and `conditions` that it fixes. If it `isSteady`, calls are evenly spaced.
  */
 export const FURTHER_KINDS = [
   {
@@ -178,6 +178,8 @@ export const FURTHER_KINDS = [
     // An outage empties a cache. Behind it is a database that can serve two calls in five.
     name: 'cold-cache',
     bands: [{ name: '100/s', low: 100, high: 100, runsPerSeed: 2 }],
+    lengths: [30_000, 60_000],
+    isSteady: true,
     conditions: { latency: 10, aftermath: 300_000 },
     draw: (_, { start, length }) => ({
       ...outage(),

@@ -44,7 +44,8 @@ export function drawRun(kind, band, index, fixed = kind.conditions) {
 function drawCalls(draw, kind, { rate, latency, start, length, aftermath }) {
   const batch = kind.batch ? Math.round(draw.logUniform(...kind.batch)) : 1;
   const workers = kind.workers && Math.round(draw.logUniform(...kind.workers));
-  const gap = () => draw.exponential((1000 * batch) / rate);
+  const meanGap = (1000 * batch) / rate;
+  const gap = () => (kind.isSteady ? meanGap : draw.exponential(meanGap));
 
   const calls = [];
   for (let at = gap(); at < start + length + aftermath; at += gap()) {
