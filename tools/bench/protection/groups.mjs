@@ -1,6 +1,6 @@
 import { FAULTS } from './faults.mjs';
 import { FURTHER_KINDS, KINDS, NO_TIMEOUT_KINDS } from './incidents.mjs';
-import { API_CANDIDATES, API_PEERS, CANDIDATES, PEERS } from './peers.mjs';
+import { API_CANDIDATES, API_PEERS, CANDIDATES, NO_TIMEOUT_PEERS, PEERS } from './peers.mjs';
 import { OUR_CLIENT, OURS } from './set-ups.mjs';
 
 const OF_ONE_STREAM = { ours: OURS, peers: PEERS, candidates: CANDIDATES };
@@ -22,6 +22,7 @@ export const GROUPS = [
     title: 'With no timeout',
     kinds: NO_TIMEOUT_KINDS,
     ...OF_ONE_STREAM,
+    peers: NO_TIMEOUT_PEERS,
     targets: { cost: 0.9 },
   },
   {
