@@ -1,13 +1,14 @@
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
 import { callSafely } from '../support/call-safely';
 import { listOf, oneOf, problemsIn, rejectProblems, show, wholeNumber } from '../support/rules';
+import { evidenceIn, findingOf } from './evidence';
 import type { Finding } from './finding';
-import { HEALTHY, type JudgedCall, type Judgement } from './judgement';
+import { HEALTHY, type ErrorMatcher, type JudgedCall, type Judgement } from './judgement';
 import { matchesError } from './matches-error';
 import type { CircuitContext, Outcome, Verdict } from './outcome';
-import { endingOf, recognise } from './recognise';
+import { endingOf } from './recognise';
 import { askedBreak } from './retry-after';
-import { responseStatus } from './status-of';
+import { statusIn } from './status-of';
 
 /** What `new FailureClassifier()` takes. */
 export interface FailureClassifierOptions {
@@ -40,33 +41,25 @@ export class FailureClassifier {
 
   /** @internal The whole verdict: from `ignoreErrors`, else `shouldHandle`, else `classify`. Never throws. */
   judge(outcome: Outcome, call: JudgedCall): Judgement {
-    let finding: Finding = outcome.type === 'error' ? 'trouble' : 'answer';
-    let verdict: Verdict | undefined;
-    let asked = 0;
-    try {
-      finding = findingOf(outcome, call.context);
-    } catch (error) {
-      call.report(error);
-    }
+    const finding = findingOf(outcome, call.context);
+    let verdict: Verdict;
     try {
       verdict =
         overruling(outcome, finding, call) ??
         (this.classify === builtInClassify
           ? this.#verdictOn(finding, outcome, call.context)
           : checked(this.classify(outcome, call.context)));
-      if (verdict === 'failure' && typeof finding === 'number') {
-        asked = askedBreak(outcome.type === 'error' ? outcome.error : outcome.result);
-      }
     } catch (error) {
       call.report(error);
-      verdict ??= defaultClassifier.#verdictOn(finding, outcome, call.context);
+      verdict = defaultClassifier.#verdictOn(finding, outcome, call.context);
     }
     const ending = endingOf(finding);
     if (verdict === 'success' && ending === 'answer') return HEALTHY;
     const wantsFallback = verdict === 'failure' || ending === 'refusal' || ending === 'local-fault';
     const allowsFallback = wantsFallback && finding !== 'control-flow';
-    const status = verdict === 'failure' && typeof finding === 'number' ? finding : undefined;
-    return { verdict, ending, allowsFallback, askedBreak: asked, status };
+    const evidence = verdict === 'failure' ? evidenceIn(outcome) : undefined;
+    const status = evidence && typeof finding === 'number' ? finding : statusIn(evidence);
+    return { verdict, ending, allowsFallback, askedBreak: askedBreak(evidence, status), status };
   }
 
   #verdictOn(finding: Finding, outcome: Outcome, context: CircuitContext): Verdict {
@@ -89,43 +82,24 @@ const builtInClassify: unknown = Reflect.get(FailureClassifier.prototype, 'class
 /** The classifier of a circuit that names none. */
 export const defaultClassifier = new FailureClassifier();
 
-function findingOf(outcome: Outcome, context: CircuitContext): Finding {
-  if (outcome.type === 'error') return recognise(outcome.error, context.signal);
-  const status = responseStatus(outcome.result);
-  return status === 503 && BrokenCircuitError.of(outcome.result) ? 'refusal' : (status ?? 'answer');
-}
-
 /** A verdict that `classify` is not asked for. */
 function overruling(outcome: Outcome, finding: Finding, call: JudgedCall): Verdict | undefined {
   const { ignoreErrors, shouldHandle } = call.settings;
-  const chosen =
-    shouldHandle || (ignoreErrors && outcome.type === 'error')
-      ? chosenByOptions(outcome, call)
-      : undefined;
-  if (chosen || finding !== 'refusal') return chosen;
-  // `classify` knows circuits by name, and would take this for the circuit's own refusal.
-  const refusal = refusalIn(outcome);
-  return refusal?.circuit === call.context.name && refusal.isFromAnotherThan(call.circuit)
-    ? 'ignore'
-    : undefined;
-}
-
-function chosenByOptions(outcome: Outcome, call: JudgedCall): Verdict | undefined {
-  const { ignoreErrors, shouldHandle } = call.settings;
-  const ask = (question: () => unknown): unknown =>
-    callSafely(question, undefined, (error) => {
-      call.report(error);
-    });
-  const isIgnored =
-    outcome.type === 'error' &&
-    ignoreErrors?.some((matcher) => ask(() => matchesError(matcher, outcome.error)) === true);
-  const answer = isIgnored ? 'ignore' : ask(() => shouldHandle?.(outcome, call.context));
+  if (!ignoreErrors && !shouldHandle && finding !== 'refusal') return undefined;
+  const ask = (question: () => unknown): unknown => callSafely(question, 0, call.report.bind(call));
+  const matches = (matcher: ErrorMatcher): boolean =>
+    outcome.type === 'error' && ask(() => matchesError(matcher, outcome.error)) === true;
+  if (ignoreErrors?.some(matches)) return 'ignore';
+  const answer = ask(() => shouldHandle?.(outcome, call.context));
   if (typeof answer === 'boolean') return answer ? 'failure' : 'success';
-  return answer === 'ignore' ? answer : undefined;
+  // `classify` knows circuits by name, and would take another's refusal for the circuit's own.
+  const refusal = finding === 'refusal' ? refusalIn(outcome) : undefined;
+  const isTwin = refusal?.circuit === call.context.name && refusal.isFromAnotherThan(call.circuit);
+  return answer === 'ignore' || isTwin ? 'ignore' : undefined;
 }
 
 function refusalIn(outcome: Outcome): BrokenCircuitError | undefined {
-  return BrokenCircuitError.find(outcome.type === 'error' ? outcome.error : outcome.result);
+  return BrokenCircuitError.find(evidenceIn(outcome));
 }
 
 function checked(verdict: unknown): Verdict {

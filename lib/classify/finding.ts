@@ -10,31 +10,22 @@ import type { Ending } from './judgement';
  */
 export type Finding = Ending | number | 'control-flow' | 'invalid' | 'deadline';
 
-/** What most families know an error by. Each is empty if the error has no such text. */
-export interface Traits {
-  /** Its `name` or, where that is only `Error`, the name of its class. */
-  readonly kind: string;
-  readonly code: string;
-  readonly message: string;
-}
+/** What most families know an error by. `kind` is its `name` or, where that is only `Error`, its class. */
+export type Traits = Readonly<Record<'kind' | 'code' | 'message', string>>;
 
 /** Recognises the errors of some related libraries by shape. It sees one link of a `cause` chain. */
 export type Family = (error: ErrorLike, traits: Traits) => Finding | undefined;
 
 export function traitsOf(error: ErrorLike): Traits {
-  const { name } = error;
-  return {
-    kind: text(name === 'Error' ? className(error) : name),
-    code: text(error.code),
-    message: text(error.message),
-  };
+  const kind = text(error.name === 'Error' ? className(error) : error.name);
+  return { kind, code: text(error.code), message: text(error.message) };
 }
 
 export function className({ constructor }: ErrorLike): string {
   return typeof constructor === 'function' ? constructor.name : '';
 }
 
-/** The value if it is a string, else an empty one. */
+/** A string or a number as a string, and any other value as an empty one. */
 export function text(value: unknown): string {
-  return typeof value === 'string' ? value : '';
+  return typeof value === 'string' || typeof value === 'number' ? `${value}` : '';
 }

@@ -1,8 +1,7 @@
-import type { ErrorLike } from '../errors/find-cause';
 import type { Ending } from './judgement';
 
 /** Registered, so that the ESM and CommonJS builds read each other's marks. */
-const MARK = Symbol.for('ofetch-breaker.ending');
+export const MARK = Symbol.for('ofetch-breaker.ending');
 
 /** Notes what only the code that met an error can know of it, for every circuit that it passes through. */
 export function markEnding(
@@ -10,8 +9,4 @@ export function markEnding(
   ending: Extract<Ending, 'never-asked' | 'local-fault'>,
 ): void {
   Reflect.defineProperty(error, MARK, { value: ending });
-}
-
-export function markedEnding(error: ErrorLike): Ending | undefined {
-  return error[MARK] as Ending | undefined;
 }

@@ -1,51 +1,60 @@
-import { field, findCause, isObject } from '../errors/find-cause';
+import { field, findCause, isObject, type ErrorLike } from '../errors/find-cause';
 import { errorStatus } from './status-of';
 
 /** The statuses that can ask for a break. 529 is what some APIs send when they are overloaded. */
 const BUSY: unknown[] = [429, 503, 529];
+/** What rate limiters send in place of 429. On others, such as 409, `Retry-After` is about one request. */
+const LIMITING = [400, 403, 418, 420];
 
 const DECIMAL = /^\d+(?:\.\d+)?$/;
-/** `Sun, 06 Nov 1994 08:49:37 GMT`, the form that `toUTCString` writes. */
-const STANDARD = /^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun), (\d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d GMT)$/;
-/** `Sunday, 06-Nov-94 08:49:37 GMT`. */
-const RFC_850 = /^(\w{3})(?:s|nes|rs|ur)?day, (\d\d)-(\w{3})-(\d\d) /;
-/** `Sun Nov  6 08:49:37 1994`, which `Date.parse` would read as local time. */
-const ASCTIME = /^(\w{3}) (\w{3}) ([ \d]\d) (\S+) (\d{4})$/;
+/** `Sun, 06 Nov 1994 08:49:37 GMT`, `Sunday, 06-Nov-94 08:49:37 GMT` or `Sun Nov  6 08:49:37 1994`. */
+const HTTP_DATE =
+  /^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:, (\d\d) \w{3} \d{4} \d\d:\d\d:\d\d GMT|(?:s|nes|rs|ur)?day, (\d\d)-\w{3}-\d\d \d\d:\d\d:\d\d GMT| \w{3} ([ \d]\d) \d\d:\d\d:\d\d \d{4})$/;
 
-/** The break in milliseconds that a response, or an error that carries one, asks for; else 0. */
-export function askedBreak(responseOrError: unknown): number {
-  const carrier = findCause(responseOrError, errorStatus);
-  if (!carrier || !BUSY.includes(errorStatus(carrier))) return 0;
-  const headers =
-    field(carrier.response ?? carrier.$response ?? carrier.output, 'headers') ??
-    carrier.responseHeaders ??
-    carrier.headers;
-  const ms = header(headers, 'retry-after-ms');
+/** Whether the headers of a response, or of an error that carries one, show a rate limit. */
+export function isRateLimit(carrier: ErrorLike, status: number): boolean {
+  const isSpent = status === 403 && limit(carrier, 'remaining') === '0';
+  return isSpent || (LIMITING.includes(status) && !!header(carrier, 'retry-after'));
+}
+
+/** The break in milliseconds that a failure with this status asks for; else 0. */
+export function askedBreak(responseOrError: unknown, status: number | undefined): number {
+  let wait = 0;
+  const read = (link: ErrorLike): unknown => errorStatus(link) && (wait = waitIn(link)) >= 0;
+  if (BUSY.includes(status)) findCause(responseOrError, read);
+  return wait;
+}
+
+function waitIn(carrier: ErrorLike): number {
+  const ms = header(carrier, 'retry-after-ms');
   if (DECIMAL.test(ms)) return Math.round(Number(ms));
-  const value = header(headers, 'retry-after');
-  if (!value) return 0;
-  if (DECIMAL.test(value)) return Math.round(Number(value) * 1000);
-  // Against the server's own clock, which may differ from ours.
-  const wait = parseDate(value) - (parseDate(header(headers, 'date')) || Date.now());
+  const after = header(carrier, 'retry-after');
+  const value = after || (limit(carrier, 'remaining') === '0' ? limit(carrier, 'reset') : '');
+  // Against the server's own clock, which may differ from ours. A reset may be in seconds since 1970.
+  const now = parseDate(header(carrier, 'date')) || Date.now();
+  const wait = DECIMAL.test(value)
+    ? Math.round(Number(value) * 1000) - (!after && Number(value) > 1e9 ? now : 0)
+    : parseDate(value) - now;
   return wait > 0 ? wait : 0;
 }
 
+function limit(carrier: ErrorLike, name: string): string {
+  const prefixes = ['x-ratelimit-', 'x-rate-limit-', 'ratelimit-'];
+  return prefixes.map((prefix) => header(carrier, prefix + name)).find(Boolean) ?? '';
+}
+
 /** From `Headers` or a plain object. A header that is missing is empty. */
-function header(headers: unknown, name: string): string {
+function header(carrier: ErrorLike, name: string): string {
+  const response = carrier.response ?? carrier.$response ?? carrier.output;
+  const headers = field(response, 'headers') ?? carrier.responseHeaders ?? carrier.headers;
   if (!isObject(headers)) return '';
-  const value =
-    typeof headers.get === 'function'
-      ? (headers as unknown as Headers).get(name)
-      : Object.entries(headers).find(([key]) => key.toLowerCase() === name)?.[1];
-  return [value].join();
+  if (typeof headers.get === 'function') return [(headers as never as Headers).get(name)].join();
+  return [Object.entries(headers).find(([key]) => key.toLowerCase() === name)?.[1]].join();
 }
 
 /** `NaN` unless it is an HTTP date. `Date.parse` alone would also take `1.5`, `-1` and 31 February. */
 function parseDate(text: string): number {
-  const standard = ASCTIME.test(text)
-    ? text.replace(ASCTIME, '$1, $3 $2 $5 $4 GMT').replace('  ', ' 0')
-    : text.replace(RFC_850, `$1, $2 $3 ${/-[89]\d /.test(text) ? 19 : 20}$4 `);
-  const date = STANDARD.exec(standard)?.[1];
-  const time = Date.parse(date ?? '');
-  return date && new Date(time).toUTCString().endsWith(date) ? time : NaN;
+  const [, fixed, old, zoneless] = (HTTP_DATE.exec(text) ?? []) as (string | undefined)[];
+  const date = new Date(zoneless ? `${text} GMT` : text);
+  return date.getUTCDate() === Number(fixed ?? old ?? zoneless) ? date.getTime() : NaN;
 }

@@ -36,6 +36,9 @@ function causeOf(link: ErrorLike): unknown {
     link.cause ??
     link.original ?? // Sequelize
     link.nativeError ?? // Objection
+    link.originalError ?? // graphql-js, mssql, Supabase Storage
+    link.networkError ?? // Apollo, urql
+    field(link.meta, 'driverAdapterError') ?? // Prisma
     link.lastError ?? // Vercel AI
     link.detail ?? // Stripe
     (link.getError && link.error) // Nest's RpcException

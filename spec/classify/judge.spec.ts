@@ -171,12 +171,12 @@ describe('an outcome whose properties cannot be read', () => {
   const unreadable = Object.defineProperty({}, 'status', { get: throwing(bug) });
 
   it.each([
-    ['result', () => unreadable, 'success', [bug]],
-    ['error', throwing(unreadable), 'failure', []],
-  ])('reaches its caller, and counts as any other %s', async (_, fn, expected, reported) => {
+    ['result', () => unreadable, 'success'],
+    ['error', throwing(unreadable), 'failure'],
+  ])('reaches its caller, and counts as any other %s', async (_, fn, expected) => {
     const { verdict, got, errors } = await judged({}, fn);
     expect(got).toBe(unreadable);
-    expect([verdict, errors]).toEqual([expected, reported]);
+    expect([verdict, errors]).toEqual([expected, []]);
   });
 });
 

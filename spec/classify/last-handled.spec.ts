@@ -26,6 +26,8 @@ describe('lastHandled', () => {
     ['TimeoutError', new TimeoutError()],
     ['TypeError ECONNREFUSED', new TypeError('secret', { cause: { code: 'ECONNREFUSED' } })],
     ['QueryFailedError 57P01', { name: 'QueryFailedError', code: '57P01' }],
+    ['Error E_DB', Object.assign(new Error('secret'), { code: 'E_DB' })],
+    ['Error S3_DOWN', Object.assign(new Error('secret'), { code: 'S3_DOWN' })],
     ['Error 14', Object.assign(new Error('secret'), { code: 14 })],
     ['Error HTTP 503', Object.assign(statusError(503), { code: 503 })],
     [
@@ -66,6 +68,8 @@ describe('lastHandled', () => {
 
   it.each([
     [new Response('secret', { status: 503 }), 'HTTP 503'],
+    [{ error: new TypeError('secret', { cause: { code: 'EPIPE' } }) }, 'TypeError EPIPE'],
+    [{ error: 'secret', status: 503 }, 'Object HTTP 503'],
     [{ token: 'secret' }, 'A result judged a failure'],
   ])('says nothing of what a failed result holds (%#)', async (result, description) => {
     const circuit = new OriginCircuit({ shouldHandle: () => true });

@@ -1,56 +1,39 @@
 import { field } from '../../errors/find-cause';
-import { text, type Family, type Finding } from '../finding';
+import { text, type Family } from '../finding';
 
 /**
  * The SQLSTATEs of a server that is unwell: its connection (08), resources (53), operator (57, 70),
  * system (58, F0, HV, XX), a read-only or expired transaction (25), an unknown outcome (40003), and
- * MySQL's catch-all (HY). Any other, an application's own included, is an answer.
+ * MySQL's catch-all (HY). Or it turns this service away (28, 3D). Any other is an answer.
  */
-const TROUBLE_STATES = /^(?:08|5[378]|70|F0|H[VY]|XX|25006|25P0[34]|40003)/;
-const QUERY_CANCELED = '57014';
+const TROUBLE_STATES = /^(?:08|28|3D|5[378]|70|F0|H[VY]|XX|25006|25P0[34]|40003)/;
+/** SQL Server's classes from 17 up are the server's faults. So are Azure's limits and failovers. */
+const AZURE_TROUBLE = /^(?:109[23]\d|40(?:143|197|501|54[049]|55\d|613)|499\d\d)$/;
+/** node:sqlite's numbers for ERROR, TOOBIG, CONSTRAINT, MISMATCH and RANGE. */
+const SQLITE_ANSWERS = [1, 18, 19, 20, 25];
+const PRISMA_ENGINE = /(?:state|PostgresError \{ code): "(\w+)"/;
 
-/** MySQL files much bad data under its catch-all, and its limits on users under syntax errors. */
-const MYSQL_ANSWERS = /WRONG_VALUE|INVALID|NO_DEFAULT|VIOLATED|REGEXP|COLLATION|NOWAIT/;
-const MYSQL_TROUBLE = /^ER_(?:TOO_MANY_USER|USER_LIMIT)/;
-
-const SQLITE_ANSWERS = /^SQLITE_(?:ERROR|TOOBIG|CONSTRAINT|MISMATCH|RANGE)/;
-/** The same five, as node:sqlite numbers them. */
-const SQLITE_NUMBERS = [1, 18, 19, 20, 25];
-
-/** SQL Server's classes from 17 up are the server's faults. So are these numbers of Azure's. */
-const AZURE_TROUBLE = /^(?:1092\d|4\d{4})$/;
-
-/** Prisma's query errors, less raw queries and those of the pool, transactions and connections. */
-const PRISMA_ANSWERS = /^P20(?:0\d|1[1-9]|2[0-35-7]|3[34])$/;
-
-/** Postgres, MySQL, SQLite and SQL Server drivers, the ORMs that copy their fields, and Prisma. */
-export const sql: Family = (error, { code }) => {
-  if (!code) return undefined;
-  if (code === 'UNDEFINED_VALUE') return 'invalid'; // postgres.js
-  if (error.sqlState) {
-    if (MYSQL_TROUBLE.test(code)) return 'trouble';
-    return MYSQL_ANSWERS.test(code) ? 'answer' : ofState(error.sqlState);
+/** A SQLSTATE, wherever it is kept, and the numbers that two drivers have in its place. */
+export const sql: Family = (error, { code, message }) => {
+  if (code === 'ERR_SQLITE_ERROR' || (code === 'EREQUEST' && error.class)) {
+    const isAnswer = error.class
+      ? Number(error.class) < 17 && !AZURE_TROUBLE.test(text(error.number))
+      : SQLITE_ANSWERS.includes(Number(error.errcode) & 255);
+    return isAnswer ? 'answer' : 'trouble';
   }
-  // Postgres. Applications' errors have severities too. Bun's client keeps the state in `errno`.
-  if (error.routine || (error.severity === 'ERROR' && /^(?:\d|P0)/.test(code))) {
-    return ofState(error.errno ?? code);
-  }
-  if (error.clientVersion) {
-    if (PRISMA_ANSWERS.test(code)) return 'answer';
-    const driver = field(field(error.meta, 'driverAdapterError'), 'cause');
-    return ofState(field(error.meta, 'code') ?? field(driver, 'originalCode'));
-  }
-  const isAnswer =
-    SQLITE_ANSWERS.test(code) ||
-    (code === 'ERR_SQLITE_ERROR' && SQLITE_NUMBERS.includes(Number(error.errcode) & 255)) ||
-    (code === 'EREQUEST' && Number(error.class) < 17 && !AZURE_TROUBLE.test(String(error.number)));
-  return isAnswer ? 'answer' : undefined;
-};
-
-function ofState(value: unknown): Finding | undefined {
-  const state = text(value);
+  // Any error may have a code of five digits, so it takes a sign of Postgres, or a class of bad data.
+  const isBadData = message && typeof error.code === 'string' && /^2[23]/.test(code);
+  const hasSign = /^(?:\d|P0|XX)/.test(code) && (error.severity ?? 'hint' in error);
+  const state = text(
+    error.sqlState ??
+      error.sqlstate ??
+      (error.originalCode && (error.state ?? error.originalCode)) ?? // Prisma's drivers
+      (error.clientVersion && (field(error.meta, 'code') ?? PRISMA_ENGINE.exec(message)?.[1])) ??
+      ((error.routine || hasSign || isBadData) && (error.errno ?? code)), // Bun's is in `errno`
+  );
   // Node's codes of five letters, such as EPIPE, have no digit.
   if (state.length !== 5 || !/\d/.test(state)) return undefined;
-  if (state === QUERY_CANCELED) return 'timeout';
+  // `lock_timeout` shares its state with NOWAIT, which is an answer.
+  if (state === '57014' || (state === '55P03' && !message.includes('not obtain'))) return 'timeout';
   return TROUBLE_STATES.test(state) ? 'trouble' : 'answer';
-}
+};

@@ -5,7 +5,16 @@ import { hasRedis } from '../../../redis/support/redis-server.cjs';
 type Row = { name: string; expected: string; got: string; lastHandled?: string };
 
 /** Each is a module beside this one, which makes real libraries fail and says what should follow. */
-const GROUPS = ['http-clients', 'sdks', 'rpc', 'validators', 'frameworks', 'postgres'];
+const GROUPS = [
+  'http-clients',
+  'sdks',
+  'rpc',
+  'words',
+  'results',
+  'validators',
+  'frameworks',
+  'postgres',
+];
 if (hasRedis()) GROUPS.push('redis');
 
 let groups: Record<string, Row[]>;

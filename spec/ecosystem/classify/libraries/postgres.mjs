@@ -23,6 +23,8 @@ const STATEMENTS = [
   ['too many connections', 'failure', raise('53300')],
   ['a shutdown', 'failure', raise('57P01')],
   ['corrupt data', 'failure', raise('XX001')],
+  ['a wrong password', 'failure', raise('28P01')],
+  ['a missing database', 'failure', raise('3D000')],
   ['a statement timeout', 'timeout', raise('57014')],
 ];
 
@@ -54,6 +56,8 @@ export default async function (check) {
       await check(`${name}: ${what}`, ending, () => query(text));
     }
   }
+
+  await check('pg: too few parameters', 'answer', () => pool.query('select $1::int, $2::int', [1]));
 
   const nobody = { email: `not ${TYPED}` };
   await check('TypeORM: no such entity', 'answer', () =>

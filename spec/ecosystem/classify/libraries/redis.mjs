@@ -51,11 +51,33 @@ export default async function (check) {
 
       const sendToCluster = await connect(unformed.port);
       await check(`${name}: CLUSTERDOWN`, 'failure', () => sendToCluster('GET', TYPED));
-      for (const reply of ['LOADING', 'BUSY', 'MISCONF', 'ERR max number of clients reached']) {
+      for (const reply of [
+        'LOADING',
+        'BUSY',
+        'MISCONF',
+        'NOAUTH',
+        'ERR max number of clients reached',
+      ]) {
         await check(`${name}: ${reply}`, 'failure', () =>
           send('EVAL', `return { err = '${reply} ${TYPED}' }`, '0'),
         );
       }
+    }
+    for (const [name, Client] of Object.entries({ 'ioredis 6': Redis, 'ioredis 5': Redis5 })) {
+      const client = new Client(server.port, HOST).on('error', () => {});
+      for (const batch of ['pipeline', 'multi']) {
+        const write = () => client[batch]().get('text').incr('text').set('key', TYPED).exec();
+        await check(`${name}: ${batch} with a bad command`, 'answer', write);
+        await server.send('CONFIG', 'SET', 'maxmemory', 1);
+        await check(`${name}: ${batch} with no memory`, 'failure', write);
+        await server.send('CONFIG', 'SET', 'maxmemory', 0);
+      }
+      await check(`${name}: multi with a typo`, 'answer', () => client.multi().call(TYPED).exec());
+      await check(`${name}: WRONGPASS`, 'failure', () => client.auth(TYPED, TYPED));
+      client.disconnect();
+      await check(`${name}: pipeline with no connection`, 'failure', () =>
+        client.pipeline().get('text').exec(),
+      );
     }
     await check('ioredis: commandTimeout', 'timeout', () =>
       new Redis(server.port, HOST, { commandTimeout: 50 })
