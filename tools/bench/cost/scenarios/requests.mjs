@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import * as cockatiel from 'cockatiel';
 import { ofetch } from 'ofetch';
 import { library } from '../../library.mjs';
@@ -43,6 +44,14 @@ const tenants = { options: (i) => ({ headers: { 'x-tenant': `tenant-${i % 10_000
 const hooks = { onRequest: note, onResponse: note };
 const request = new Request(USERS);
 
+/** Node's `fetch` makes a `Request`, which listens to its signal until it is collected. */
+function followingSignal(input, init) {
+  // Or the peers would spend their time printing warnings.
+  if (init.signal === signal) setMaxListeners(0, signal);
+  new Request(input, { signal: init.signal });
+  return transport(input);
+}
+
 /** Calls an exported fetcher, which finds the stub as `globalThis.fetch`. */
 function exported(fetcher) {
   globalThis.fetch = transport;
@@ -80,6 +89,10 @@ export const requests = [
     isHeadline: true,
     budget: 1,
     ...http({ options: () => ({ signal }), timed: true }),
+  },
+  {
+    name: '`fetch`, one `signal`, which the transport follows',
+    ...http({ options: () => ({ signal }), fetch: followingSignal, timed: true }),
   },
   { name: '`fetch`, `timeout`', ...http({ config: { timeout: TIMEOUT } }) },
   { name: '`fetch`, `fallback` not needed', ...withFallback },
