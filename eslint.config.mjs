@@ -14,12 +14,18 @@ const TIERS = [
   ['circuit'],
   ['registry'],
   ['http', 'decorators'],
-  ['nest', 'nuxt', 'nitro', 'otel', 'redis', 'cli'],
+  ['nest', 'nuxt', 'nitro', 'node', 'otel', 'redis', 'cli'],
 ];
 const SUBPATHS = TIERS.at(-1);
 
-/** The folder of its own tier that a folder may import. */
-const SIBLING = { errors: 'support', support: 'errors', cli: 'redis', nuxt: 'nitro' };
+/** The folders of its own tier that a folder may import. */
+const SIBLINGS = {
+  errors: ['support'],
+  support: ['errors'],
+  cli: ['redis'],
+  nitro: ['node'],
+  nuxt: ['nitro', 'node'],
+};
 
 /** The packages that a folder may import, as patterns. */
 const PACKAGES = {
@@ -27,7 +33,7 @@ const PACKAGES = {
   decorators: ['reflect-metadata$'],
   nest: ['@nestjs/', 'rxjs$'],
   nuxt: ['@nuxt/(kit|schema)$'],
-  nitro: ['h3$', 'nitropack(/|$)'],
+  node: ['node:'],
   otel: ['@opentelemetry/api$'],
   cli: ['node:', 'ioredis$', 'redis$'],
 };
@@ -50,7 +56,7 @@ const folderOrder = TIERS.flatMap((tier, index) =>
   tier.map((folder) => {
     const barred = TIERS.slice(index)
       .flat()
-      .filter((other) => other !== folder && other !== SIBLING[folder]);
+      .filter((other) => other !== folder && !SIBLINGS[folder]?.includes(other));
     // The main entry exports every folder but the subpaths, so only they may import it.
     const mainEntry = tier === SUBPATHS ? '' : '|^\\.\\.(/index)?$';
     return restrictImports(`lib/${folder}/**`, {

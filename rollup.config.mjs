@@ -7,14 +7,17 @@ const ENTRIES = readdirSync('lib', { recursive: true })
   .map((file) => file.slice(0, -'.ts'.length));
 
 const COMMAND = /(^|[\\/])cli[\\/][^\\/]+$/;
+const ON_NODE = /[\\/](cli|node)[\\/][^\\/]+$/;
 
 const inputOf = (names) => Object.fromEntries(names.map((name) => [name, `./lib/${name}.ts`]));
 
 const shared = {
-  // Packages, by name. Outside the command, a `node:` import is left unresolved, and fails the build.
+  // Packages, by name. Outside cli/ and node/, a `node:` import is left unresolved, and fails the build.
   external: (id, importer) =>
-    /^[@a-z][^:]*$/.test(id) || (id.startsWith('node:') && COMMAND.test(importer)),
+    /^[@a-z][^:]*$/.test(id) || (id.startsWith('node:') && ON_NODE.test(importer)),
   onwarn(warning) {
+    // `register` exports nothing, so it has no declarations.
+    if (warning.code === 'EMPTY_BUNDLE') return;
     throw new Error(warning.message);
   },
 };
@@ -50,7 +53,7 @@ export default [
   {
     ...shared,
     input: inputOf(ENTRIES),
-    // Node's types are for the command. `npm run typecheck` holds the rest of lib to none.
+    // Node's types are for cli/ and node/. `npm run typecheck` holds the rest of lib to none.
     plugins: [typescript({ tsconfig: 'lib/cli/tsconfig.json', noEmit: false, outDir: 'dist' })],
     output: [code('es', 'mjs'), { ...code('cjs', 'cjs'), plugins: [withoutCommand] }],
   },

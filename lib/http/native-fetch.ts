@@ -44,6 +44,16 @@ export function callsGlobalAtOnce(transport: Transport): void {
   shared.forwarders.add(transport);
 }
 
+/** Says of a wrapper that it calls `next` at once or never, so that it needs no storage unless `next` does. */
+export function passesOnAtOnce(wrapper: Transport, next: Transport): void {
+  if (next === shared.original || shared.natives.has(next)) shared.natives.add(wrapper);
+}
+
+/** Whether a client is sending this request, and so has counted it or chosen not to. */
+export function isHandedOver(target: Target): boolean {
+  return handoverOf(target) !== undefined;
+}
+
 /** Calls `send` so that a `native` which the request reaches knows where it came from. */
 export function handOver(
   handover: Handover,
@@ -51,8 +61,6 @@ export function handOver(
   send: Transport,
 ): Promise<Response> {
   const { target } = handover;
-  if (send === shared.original) return send(target, init);
-
   const before = shared.current;
   shared.current = handover;
   try {
@@ -69,7 +77,7 @@ export function handOver(
 }
 
 function mayBeWrapped(send: Transport): boolean {
-  if (!shared.isNativeInUse || globalThis.fetch === shared.original) return false;
+  if (!shared.isNativeInUse || [send, globalThis.fetch].includes(shared.original)) return false;
   return !shared.natives.has(shared.forwarders.has(send) ? globalThis.fetch : send);
 }
 

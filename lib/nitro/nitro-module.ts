@@ -1,5 +1,5 @@
 import type { NitroModule } from './nitro-types';
-import { readOptions, type ServerOptions } from './server-options';
+import { readOptions, type ServerOptions } from '../node/server-options';
 
 const PLUGIN_ID = '#ofetch-breaker/plugin';
 
@@ -10,15 +10,20 @@ export const nitroModule = nitroModuleWith({});
 export function nitroModuleWith(given: ServerOptions): NitroModule {
   return {
     name: 'ofetch-breaker',
-    setup({ options }) {
+    setup({ meta, options }) {
+      const isNitro2 = (meta?.majorVersion ?? 2) === 2;
       const checked = readOptions(given, options.runtimeConfig.circuitBreaker);
-      options.virtual[PLUGIN_ID] = pluginSource(checked);
+      options.virtual[PLUGIN_ID] = pluginSource(
+        isNitro2 ? 'nitropack/runtime' : 'nitro/runtime-config',
+        checked,
+      );
       // First, so that what other plugins make of `$fetch` and `fetch` is guarded too.
       options.plugins.unshift(PLUGIN_ID);
-      // Left outside the bundle, the library would bring its own copies of h3 and ofetch.
+      if (!isNitro2) return;
+      // Left outside the bundle, the library would bring its own copy of ofetch.
       ((options.externals ??= {}).inline ??= []).push('ofetch-breaker');
       // Nitro drops an import that binds no name, and `@CircuitBroken()` needs this one.
-      options.moduleSideEffects.push('reflect-metadata');
+      options.moduleSideEffects?.push('reflect-metadata');
     },
   };
 }
@@ -27,9 +32,9 @@ export function nitroModuleWith(given: ServerOptions): NitroModule {
  * Only code in the server's bundle can import its runtime config. Prerendering is left alone: it runs
  * in the build's own process, and a refusal there would be saved as a page.
  */
-function pluginSource(options: ServerOptions): string {
+function pluginSource(runtime: string, options: ServerOptions): string {
   return `
-import { useRuntimeConfig } from 'nitropack/runtime';
+import { useRuntimeConfig } from '${runtime}';
 import { protectServer } from 'ofetch-breaker/nitro';
 
 export default (nitroApp) => {

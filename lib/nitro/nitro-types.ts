@@ -1,5 +1,5 @@
-// The parts of Nitro that are used here, by shape, so that the declarations need no copy of Nitro.
-import type { App, H3Event } from 'h3';
+// The parts of Nitro and h3 that are used here, by shape. Nothing is imported, so that either major version will do.
+import type { Transport } from '../http/http-types';
 
 /** Nitro's runtime config. */
 export interface RuntimeConfig {
@@ -16,19 +16,51 @@ export interface NitroModule {
 
 /** What Nitro gives a module, at build time. */
 interface NitroBuild {
+  meta?: { majorVersion: number };
   options: {
     runtimeConfig: RuntimeConfig;
     plugins: string[];
-    moduleSideEffects: string[];
     virtual: Record<string, unknown>;
+    moduleSideEffects?: string[];
     externals?: { inline?: unknown[] };
   };
 }
 
 /** What Nitro gives a plugin, when the server starts. */
-export interface NitroApp {
-  h3App: Pick<App, 'options'>;
-  hooks: { hook(name: 'request', listener: (event: H3Event) => void): () => void };
+export type NitroApp = Nitro2App | Nitro3App;
+
+interface Hooks {
+  hook(name: 'request', listener: (event: object) => void): () => void;
+}
+
+export interface Nitro2App {
+  h3App: { options: { onError?(error: Error, event: object): unknown } };
+  hooks: Hooks;
   /** Answers a path from the app's own routes, in this process. */
   localFetch(path: string, init?: RequestInit): Promise<Response>;
+}
+
+export interface Nitro3App {
+  h3?: {
+    config: { onError?(error: Error, event: object): unknown };
+    handler(event: object): unknown;
+  };
+  hooks?: Hooks;
+  fetch(request: Request): Response | Promise<Response>;
+}
+
+/** An event of Nitro 2, or of Nuxt's imitation of that on Nitro 3. */
+export interface FetchingEvent {
+  context?: object;
+  /** Sends with the event's headers, and a path to the app's own routes. */
+  fetch?: Transport;
+  $fetch?: unknown;
+}
+
+/** What h3 makes of an error, in either version. */
+export interface HttpError extends Error {
+  statusCode?: number;
+  statusMessage?: string;
+  unhandled?: boolean;
+  headers?: HeadersInit;
 }

@@ -1,32 +1,42 @@
 // A route that is refused answers 503, which its caller in the same server would retry, and then
 // throw as an error of its own. So the refusal itself goes back to that caller.
-import type { H3Event } from 'h3';
 import type { BrokenCircuitError } from '../errors/broken-circuit-error';
 import type { NitroApp } from './nitro-types';
 
-/** Nitro hands a call's `context` to the route that it reaches, as the request's `__unenv__`. */
-interface CallContext {
+/** Nitro 2 hands a call's `context` to the route that it reaches, as the request's `__unenv__`. */
+export interface CallContext {
   onCircuitRefusal?: (refusal: BrokenCircuitError) => void;
 }
 
-type LocalInit = RequestInit & { context?: CallContext; ignoreResponseError?: boolean };
+export type LocalInit = RequestInit & { context?: CallContext; ignoreResponseError?: boolean };
+type LocalFetch = (path: string, init: LocalInit) => Promise<Response>;
 
-/** Tells the caller of `event` of its refusal, if that caller is this server. */
-export function passToCaller(refusal: BrokenCircuitError, event: H3Event): void {
-  const { __unenv__: context } = event.node.req as unknown as { __unenv__?: CallContext };
-  context?.onCircuitRefusal?.(refusal);
-}
+/** Nitro 3 hands the route's own response to the caller. */
+export const refusalsBehind = new WeakMap<object, BrokenCircuitError>();
 
-/** Nitro's call of one of the app's routes, which now rejects with a refusal that ended the route. */
+/** A call of one of the app's routes, which rejects with a refusal that ended the route. */
 export async function callOwnRoute(
-  app: NitroApp,
+  send: LocalFetch,
   path: string,
   init?: LocalInit,
 ): Promise<Response> {
   let refusal: BrokenCircuitError | undefined;
   const context: CallContext = { ...init?.context, onCircuitRefusal: (given) => (refusal = given) };
-  const response = await app.localFetch(path, { ...init, context } as LocalInit);
+  const response = await send(path, { ...init, context });
+  refusal ??= refusalsBehind.get(response);
   // The app's error handler may have chosen another answer.
   if (refusal && response.status === 503 && !init?.ignoreResponseError) throw refusal;
   return response;
+}
+
+/** How the app answers a path in this process. */
+export function localFetchOf(app: NitroApp): LocalFetch {
+  if ('h3App' in app) return (path, init) => app.localFetch(path, init);
+  return async (path, { context, ...init }) => {
+    const url = new URL(`http://localhost${path}`);
+    url.host = new Headers(init.headers).get('host') ?? url.host;
+    const request = new Request(url, { duplex: 'half', ...init } as RequestInit);
+    // Nuxt keeps there how far it is with the request that makes this call.
+    return app.fetch(Object.assign(request, { context: { ...context, nuxt: undefined } }));
+  };
 }

@@ -1,12 +1,9 @@
-import { optionsInEnvironment } from './environment';
-import { Installation } from './installation';
+import { optionsInEnvironment } from '../node/environment';
+import { Installation } from '../node/installation';
+import { readOptions, type ServerOptions } from '../node/server-options';
+import { answerRefusals } from './answer-refusals';
+import { guardCalls } from './guard-calls';
 import type { NitroApp, RuntimeConfig } from './nitro-types';
-import { readOptions, type ServerOptions } from './server-options';
-
-/** On the global object, since a reload brings a new copy of this file but keeps the global `fetch`. */
-const KEY = Symbol.for('ofetch-breaker.nitro');
-
-const shared = globalThis as { [KEY]?: Installation };
 
 /**
  * The Nitro plugin that the modules install. It guards the server's outbound calls on
@@ -20,8 +17,13 @@ export function protectServer(
   config: RuntimeConfig,
   options?: ServerOptions,
 ): void {
-  const variables = optionsInEnvironment(config);
+  // Nitro reads a variable only for a key that runtime config has, and reads every such key again in each
+  // request that asks for the config. So the options get no keys there, and their variables are read here.
+  const variables = [config.nitro?.envPrefix ?? '_', 'NITRO_'].map(optionsInEnvironment);
   const { enabled, circuit } = readOptions(options, config.circuitBreaker, ...variables);
-  shared[KEY]?.remove();
-  shared[KEY] = enabled ? new Installation(nitroApp, circuit, config.app?.baseURL) : undefined;
+  const installation = new Installation('nitro');
+  if (!enabled) return;
+  installation.useRegistry(circuit, console);
+  guardCalls(installation, nitroApp, config.app?.baseURL);
+  answerRefusals(installation, nitroApp);
 }

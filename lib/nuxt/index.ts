@@ -1,2 +1,2 @@
-export type { ServerOptions as ModuleOptions } from '../nitro/server-options';
+export type { ServerOptions as ModuleOptions } from '../node/server-options';
 export { nuxtModule as default } from './nuxt-module';

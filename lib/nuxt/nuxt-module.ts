@@ -1,11 +1,25 @@
-import { defineNuxtModule } from '@nuxt/kit';
+import { addTypeTemplate, defineNuxtModule } from '@nuxt/kit';
 import type { NuxtModule } from '@nuxt/schema';
 import { nitroModuleWith } from '../nitro/nitro-module';
 import type { RuntimeConfig } from '../nitro/nitro-types';
-import { readOptions, type ServerOptions } from '../nitro/server-options';
+import { readOptions, type ServerOptions } from '../node/server-options';
 import { VERSION } from '../support/version';
 
 const NAME = 'ofetch-breaker';
+
+/** Nuxt's and Nitro's types for `$fetch` build on ofetch's. */
+const FETCH_TYPES = `
+import type { CallCircuitOptions } from '${NAME}';
+
+declare module 'ofetch' {
+  interface FetchOptions {
+    /** On the server: options for this call's circuit, or \`false\` to bypass it. */
+    circuit?: CallCircuitOptions | false;
+    /** On the server: gives the result of a call that ended in a failure or a refusal. */
+    fallback?: (error: unknown) => unknown;
+  }
+}
+`;
 
 /** The options that are changed here. Nuxt takes their types from Nitro and Vite, which are no peers. */
 interface BuildOptions {
@@ -20,13 +34,14 @@ export const nuxtModule: NuxtModule<ServerOptions> = defineNuxtModule<ServerOpti
     name: NAME,
     version: VERSION,
     configKey: 'circuitBreaker',
-    // Nuxt 5 runs on Nitro 3, whose `fetch` and errors work in other ways.
     compatibility: { nuxt: '^3.0.0 || ^4.0.0' },
   },
   setup(given, { options }) {
     const { runtimeConfig, nitro, vite } = options as unknown as BuildOptions;
     const checked = readOptions(given, runtimeConfig.circuitBreaker);
     (nitro.modules ??= []).push(nitroModuleWith(checked));
+    const template = { filename: `types/${NAME}.d.ts`, getContents: () => FETCH_TYPES } as const;
+    addTypeTemplate(template, { nuxt: true, nitro: true });
 
     // Vite would put a second copy of the library in the server, for pages that import it.
     const ssr = (vite.ssr ??= {});

@@ -2,6 +2,7 @@
 const assert = require('node:assert/strict');
 const { readdirSync, readFileSync } = require('node:fs');
 const { join } = require('node:path');
+const { until } = require('../../../spec/redis/support/until.cjs');
 const { BuiltServer } = require('./server.cjs');
 const { Upstream } = require('./upstream.cjs');
 
@@ -129,6 +130,26 @@ const CHECKS = {
   async 'does not retry a refusal, or wait to'(server, upstream) {
     await trip(server, upstream);
     await answers503(server, upstream, '/api/call/patient?port=');
+  },
+
+  async 'takes `fallback` and `circuit` on a call'(server, upstream) {
+    await trip(server, upstream);
+    same((await refused(server, upstream, '/api/call/spared?port=')).body, 'spared');
+    upstream.reply = 200;
+    same((await server.get(`/api/call/bypassed?port=${upstream.port}`)).status, 200);
+  },
+
+  async "serves a cached route's stale answer, and logs no refused refresh"(server, upstream) {
+    const path = `/api/cached?port=${upstream.port}`;
+    same((await server.get(path)).status, 200);
+    await trip(server, upstream);
+    const { log } = server;
+    // Nitro's cache goes by the real clock, and keeps an answer fresh for a second.
+    await until(async () => {
+      same((await server.get(path)).status, 200);
+      return (await circuitOf(server, upstream)).totals.refused > 1;
+    });
+    same(server.log, log);
   },
 
   async "hands a refusal on through the app's own routes"(server, upstream) {

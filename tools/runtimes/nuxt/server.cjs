@@ -15,7 +15,7 @@ class BuiltServer {
   /** `env` goes over the project's. Rejects with the log if the server exits before it listens. */
   static async start(project, env = {}, output = '.output') {
     const server = new BuiltServer(project, env, output);
-    while (!(server.url = /Listening on (\S+)/.exec(server.log)?.[1])) {
+    while (!(server.url = /Listening on:? (\S+?)\/?\s/.exec(server.log)?.[1])) {
       if (server.#child.exitCode !== null) throw new Error(`The server exited:\n${server.log}`);
       await delay(20);
     }

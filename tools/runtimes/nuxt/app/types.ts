@@ -18,5 +18,8 @@ export async function routes() {
   const count: number = (await $fetch('/api/stock')).inStock;
   // @ts-expect-error The route gives a number.
   const text: string = (await $fetch('/api/stock')).inStock;
+  await $fetch('/api/stock', { circuit: { threshold: 2 }, fallback: () => ({ inStock: 0 }) });
+  // @ts-expect-error A threshold is no such text.
+  await $fetch('/api/stock', { circuit: { threshold: 'three' } });
   return [count, text];
 }

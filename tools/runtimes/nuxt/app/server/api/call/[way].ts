@@ -12,6 +12,8 @@ class Inventory {
 const ways: Record<string, (url: string, event: H3Event) => Promise<unknown>> = {
   fetch: (url) => $fetch<unknown>(url),
   patient: (url) => $fetch<unknown>(url, { retry: 3, retryDelay: 86_400_000 }),
+  spared: (url) => $fetch<unknown>(url, { fallback: () => 'spared' }),
+  bypassed: (url, event) => event.$fetch<unknown>(url, { circuit: false }),
   created: (url) => $fetch.create({ baseURL: new URL(url).origin })<unknown>('/stock'),
   event: (url, event) => event.$fetch<unknown>(url),
   proxy: (url, event) => proxyRequest(event, url),

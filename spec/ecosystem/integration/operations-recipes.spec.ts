@@ -2,8 +2,8 @@ import { Test } from '@nestjs/testing';
 import { CircuitBroken, defaultRegistry, ManualClock } from 'ofetch-breaker';
 import { CircuitBreakerModule } from 'ofetch-breaker/nest';
 import pino from 'pino';
-import { connections, scenario, until } from '../redis/support/scenario';
-import { examples, runExample } from '../support/doc-example';
+import { connections, scenario, until } from '../../redis/support/scenario';
+import { examples, runExample } from '../../support/doc-example';
 
 const recipe = (heading: string, declared?: Record<string, unknown>) =>
   runExample(examples('operations.md', heading)[0], declared);

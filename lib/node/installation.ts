@@ -1,0 +1,43 @@
+import type { SharedCircuitOptions } from '../registry/circuit-breaker-registry';
+import { defaultRegistry } from '../registry/default-registry';
+import { OutageLog, type LineWriter } from '../registry/outage-log';
+import { addCircuitOptions } from './add-circuit-options';
+
+const latest = globalThis as Record<symbol, Installation | undefined>;
+
+/** The changes that a guard has made to a process, and the way back from each. */
+export class Installation {
+  readonly #undo: (() => void)[] = [];
+
+  /** Takes the place of the one of that kind, which may be from before a reload or from the other build. */
+  constructor(kind: string) {
+    const key = Symbol.for(`ofetch-breaker.${kind}`);
+    latest[key]?.remove();
+    latest[key] = this;
+  }
+
+  /** Adds to the options of `defaultRegistry`, and logs its outages. */
+  useRegistry(circuit: SharedCircuitOptions, logger: LineWriter | false): void {
+    const { named } = defaultRegistry.settings;
+    addCircuitOptions(circuit);
+    this.onRemove(defaultRegistry.configure.bind(defaultRegistry, named));
+    if (logger) this.onRemove(defaultRegistry.observe(new OutageLog(logger)));
+  }
+
+  replace<Owner, Key extends keyof Owner>(owner: Owner, key: Key, value: Owner[Key]): void {
+    const before = owner[key];
+    owner[key] = value;
+    this.onRemove(() => {
+      // What someone has put there since is theirs to remove.
+      if (owner[key] === value) owner[key] = before;
+    });
+  }
+
+  onRemove(undo: () => void): void {
+    this.#undo.push(undo);
+  }
+
+  remove(): void {
+    for (const undo of this.#undo.splice(0)) undo();
+  }
+}

@@ -1,0 +1,3 @@
+import { protectProcess } from '../protect-process';
+
+protectProcess();
