@@ -25,11 +25,13 @@ export function answerRefusals(installation: Installation, app: NitroApp): void 
   installation.replace(BrokenCircuitError as { __h3_error__?: boolean }, '__h3_error__', true);
   installation.replace(BrokenCircuitError.prototype as { toJSON?: unknown }, 'toJSON', toJSON);
 
-  // Nitro prints each failed refresh of a cached handler, and has no hook or option that could stop it.
+  // Nitro prints each failed refresh of its cache, and h3 2 each uncaught error, before any hook can act.
   const print = console.error;
   installation.replace(console, 'error', (...args: unknown[]) => {
-    const isFromCache = typeof args[0] === 'string' && args[0].startsWith('[cache]');
-    if (!isFromCache || !BrokenCircuitError.find(args[1])) print(...args);
+    const [first] = args;
+    const isTheirs =
+      typeof first === 'string' ? first.startsWith('[cache]') : field(first, 'unhandled');
+    if (!isTheirs || !BrokenCircuitError.find(args.at(-1))) print(...args);
   });
 
   if ('h3App' in app) onNitro2(installation, app);
@@ -42,9 +44,8 @@ function onNitro2(installation: Installation, { h3App: { options } }: Nitro2App)
   installation.replace(options, 'onError', (error: HttpError, event) => {
     const refusal = BrokenCircuitError.find(error);
     const { req, res } = (event as Nitro2Event).node;
-    if (refusal && isMereWrapper(error)) {
-      // A wrapper may have put the URL in its message or its data.
-      Object.assign(error, handled(refusal), { data: undefined });
+    if (refusal && isMereWrapper(error, refusal)) {
+      Object.assign(error, handled(refusal), { statusCode: STATUS, statusMessage: STATUS_TEXT });
       req.__unenv__?.onCircuitRefusal?.(refusal);
     }
     if (refusal && error.statusCode === STATUS && !res.headersSent) {
@@ -57,50 +58,48 @@ function onNitro2(installation: Installation, { h3App: { options } }: Nitro2App)
   });
 }
 
-/** h3 2 prints an unhandled error before `onError` sees it, so the error is replaced as it leaves the handler. */
-function onNitro3(installation: Installation, { h3 }: Nitro3App): void {
-  if (!h3) return;
-  const replaced = new WeakMap<object, BrokenCircuitError>();
-  const rethrow = (error: HttpError): never => {
-    const refusal = BrokenCircuitError.find(error);
-    if (!refusal) throw error;
-    if (error.name === 'HTTPError' && !isMereWrapper(error)) {
-      const headers = { ...refusal.headers, ...Object.fromEntries(new Headers(error.headers)) };
-      throw error.statusCode === STATUS
-        ? Object.assign(error, { headers: new Headers(headers) })
-        : error;
-    }
-    // h3 knows its errors by their name.
-    const own = { name: 'HTTPError', status: STATUS, statusText: STATUS_TEXT, toJSON };
-    const answer = Object.assign(new Error(undefined, { cause: error }), handled(refusal), own);
-    replaced.set(answer, refusal);
-    throw Object.assign(answer, { headers: new Headers(refusal.headers) });
+function onNitro3(installation: Installation, { h3, hooks }: Nitro3App): void {
+  if (!h3 || !hooks) return;
+  // The cache also hands its refresh to the server, which prints whatever that rejects with.
+  const unlessRefused = (error: unknown): void => {
+    if (!BrokenCircuitError.find(error)) throw error;
   };
-  const handler = h3.handler.bind(h3);
-  installation.replace(h3, 'handler', (event) => {
-    const result = handler(event);
-    return field(result, 'then') ? Promise.resolve(result).catch(rethrow) : result;
-  });
+  const quieten = (event: object): void => {
+    const { req } = event as { req: { waitUntil?: (work: unknown) => unknown } };
+    const waitUntil = req.waitUntil?.bind(req);
+    if (waitUntil) req.waitUntil = (work) => waitUntil(Promise.resolve(work).catch(unlessRefused));
+  };
+  installation.onRemove(hooks.hook('request', quieten));
 
   const onError = h3.config.onError?.bind(h3.config);
-  installation.replace(h3.config, 'onError', async (error, event) => {
-    const [response, refusal] = [await onError?.(error, event), replaced.get(error)];
-    if (refusal && response instanceof Response) refusalsBehind.set(response, refusal);
+  installation.replace(h3.config, 'onError', async (error: HttpError, event) => {
+    const refusal = BrokenCircuitError.find(error);
+    const isAnswer = refusal && isMereWrapper(error, refusal);
+    if (isAnswer)
+      Object.assign(error, handled(refusal), { status: STATUS, statusText: STATUS_TEXT });
+    if (refusal && error.statusCode === STATUS) {
+      const own = isAnswer ? [] : new Headers(error.headers);
+      error.headers = new Headers({ ...refusal.headers, ...Object.fromEntries(own) });
+    }
+    const response = await onError?.(error, event);
+    if (isAnswer && response instanceof Response) refusalsBehind.set(response, refusal);
     return response;
   });
 }
 
 /** Whether the app did not choose this error as its answer, as it does with `createError`. */
-function isMereWrapper(error: HttpError): boolean {
+function isMereWrapper(error: HttpError, refusal: BrokenCircuitError): boolean {
   const { statusCode, statusMessage, message } = error;
+  const isCopy = statusCode === STATUS && message === refusal.message;
   // Nuxt 3 marks no error of a page as unhandled.
   const isFromPage = '__nuxt_error' in error && statusCode === 500 && !statusMessage;
   const isFromProxy = statusCode === 502 && message === 'Bad Gateway';
-  return error instanceof BrokenCircuitError || !!error.unhandled || isFromPage || isFromProxy;
+  return !!error.unhandled || isCopy || isFromPage || isFromProxy;
 }
 
-function handled({ message }: BrokenCircuitError): Partial<HttpError> {
-  return { statusCode: STATUS, statusMessage: STATUS_TEXT, message, unhandled: false };
+/** A wrapper may have put the URL in its message or its data. */
+function handled({ message }: BrokenCircuitError): object {
+  return { message, data: undefined, body: undefined, unhandled: false };
 }
 
 function toJSON(this: Error): object {

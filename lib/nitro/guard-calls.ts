@@ -34,15 +34,16 @@ export function guardCalls(
 
   // Nitro binds each event to the `$fetch` that it made, not to the global one.
   const unhook = app.hooks?.hook('request', (event: FetchingEvent) => {
-    if (!('$fetch' in event)) return;
     event.$fetch = (request: string, options?: CallOptions) =>
-      client.create({ fetch: transportOf(event) }).fetch(request, options);
+      (event.fetch ? client.create({ fetch: transportOf(event, event.fetch) }) : client).fetch(
+        request,
+        options,
+      );
   });
   if (unhook) installation.onRemove(unhook);
 }
 
-function transportOf(event: FetchingEvent): Transport {
-  const send = event.fetch as Transport;
+function transportOf(event: FetchingEvent, send: Transport): Transport {
   const transport: Transport = (target, given) => {
     // h3 spreads these over the event's headers.
     const headers = Object.fromEntries(new Headers(given?.headers));

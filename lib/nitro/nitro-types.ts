@@ -41,15 +41,12 @@ export interface Nitro2App {
 }
 
 export interface Nitro3App {
-  h3?: {
-    config: { onError?(error: Error, event: object): unknown };
-    handler(event: object): unknown;
-  };
+  h3?: { config: { onError?(error: Error, event: object): unknown } };
   hooks?: Hooks;
   fetch(request: Request): Response | Promise<Response>;
 }
 
-/** An event of Nitro 2, or of Nuxt's imitation of that on Nitro 3. */
+/** An event. On Nitro 3 it has `fetch` only where Nuxt imitates Nitro 2. */
 export interface FetchingEvent {
   context?: object;
   /** Sends with the event's headers, and a path to the app's own routes. */

@@ -192,7 +192,7 @@ const CHECKS = {
   },
 
   'has one copy of the library in the server'(_server, _upstream, { dir }) {
-    assert.equal(filesWith('ERR_CIRCUIT_OPEN', dir, '.output/server').length, 1);
+    assert.equal(filesWith('Circuit breaker is open', dir, '.output/server').length, 1);
   },
 };
 

@@ -6,8 +6,23 @@ const { promisify } = require('node:util');
 const EXAMPLE = join(__dirname, '../../../examples/nuxt');
 const LEFT_BY_A_RUN = ['node_modules', '.nuxt', '.output', 'package-lock.json'];
 
-/** The last line of Nuxt that runs on Node 20, and the current one. */
-const NUXT = { 3: 'nuxt@~3.21.11', 4: 'nuxt@4' };
+/** The last line of Nuxt that runs on Node 20, and the current one on each Nitro. */
+const NUXT = {
+  3: { packages: ['nuxt@~3.21.11'] },
+  4: { packages: ['nuxt@4'] },
+  '4 with Nitro 3': {
+    packages: [
+      'nuxt@4',
+      'nitro',
+      '@rollup/plugin-babel',
+      '@babel/core@7',
+      '@babel/plugin-proposal-decorators@7',
+      '@babel/plugin-syntax-typescript@7',
+    ],
+    // The app's routes are written for Nitro 2.
+    nuxtrc: 'nitroLegacy=true\nexperimental.decorators=true\n',
+  },
+};
 
 /** What the app in `app/` needs beside Nuxt and the library. */
 const APP_PACKAGES = [
@@ -60,8 +75,10 @@ class NuxtProject {
   }
 
   /** Installs the library from `tarball` into the app in `app/`, type-checks that and builds it. */
-  async buildApp(major, tarball) {
-    await this.install(tarball, NUXT[major], ...APP_PACKAGES);
+  async buildApp(version, tarball) {
+    const { packages, nuxtrc = '' } = NUXT[version];
+    await this.install(tarball, ...packages, ...APP_PACKAGES);
+    await writeFile(join(this.dir, '.nuxtrc'), nuxtrc);
     await cp(join(__dirname, 'app'), this.dir, { recursive: true });
     await this.copyExample('example');
     await this.bin('nuxt', 'prepare');
