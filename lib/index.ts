@@ -1,9 +1,11 @@
-export type { ExecuteOptions } from './call/call-options';
+export type { CallTraits, ExecuteOptions } from './call/call-options';
 export type { StreamOptions } from './call/guarded-stream';
 
 export type { CircuitEventMap } from './circuit/circuit-events';
-export type { CircuitSnapshot, CircuitTotals } from './circuit/circuit-snapshot';
+export type { CircuitExplanation, CircuitSnapshot, PartSnapshot } from './circuit/circuit-snapshot';
 export { CircuitStateProvider } from './circuit/circuit-state-provider';
+export type { CircuitTotals } from './circuit/circuit-status';
+export type { DryRunTotals } from './circuit/dry-run';
 export { ManualClock } from './circuit/manual-clock';
 export { ManualControl } from './circuit/manual-control';
 export { OriginCircuit } from './circuit/origin-circuit';
@@ -52,7 +54,7 @@ export { defaults, type CircuitDefaults } from './options/defaults';
 export { exponentialBackoff, type ExponentialBackoffOptions } from './options/exponential-backoff';
 export { validate } from './options/validate';
 
-export type { OpenReason } from './policy/policy';
+export type { OpenReason } from './policy/policy-status';
 
 export {
   CircuitBreakerRegistry,

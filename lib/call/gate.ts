@@ -3,14 +3,17 @@ import type { Judgement } from '../classify/judgement';
 import type { CircuitContext, Outcome } from '../classify/outcome';
 import type { BrokenCircuitError } from '../errors/broken-circuit-error';
 import type { CallerLayer } from '../options/caller-layer';
+import type { TraitSource } from '../parts/trait-source';
+import type { CallTraits } from './call-options';
 
 /** What a circuit may use of a call to decide on it. */
-export interface CallTraits {
+export interface CallTerms {
   /** These two end a wait for a probe's verdict. */
   readonly signal?: AbortSignal;
   readonly timeout?: number;
-  /** Gives a number other than 0 that like calls share. It is not asked for every call. */
-  readonly kindOf?: (context: CircuitContext, timeout: number | undefined) => number;
+  /** These two tell the call from others: what its caller says of it, and what can be read of it. */
+  readonly traits?: CallTraits;
+  readonly source?: TraitSource;
 }
 
 /** An admitted call's side of its permit. A call is first answered and then ends, or does both at once. */
@@ -43,6 +46,6 @@ export interface Gate {
   admit(
     context: CircuitContext,
     layer: CallerLayer,
-    traits: CallTraits,
+    terms: CallTerms,
   ): Admission | Promise<Admission>;
 }

@@ -4,7 +4,7 @@ import type { CallerLayer } from '../options/caller-layer';
 import { rejection, rejectLater } from '../support/reject-later';
 import { unlessThrown } from '../support/unless-thrown';
 import type { ExecuteOptions } from './call-options';
-import type { Admission, CallPermit, Gate } from './gate';
+import type { Admission, CallPermit, CallTerms, Gate } from './gate';
 import { paceRefusal } from './refusal-pace';
 import { TimedContext } from './timed-context';
 
@@ -41,7 +41,7 @@ export function guardedCall<Result, Fallback, Data>(
   gate: Gate,
   layer: CallerLayer,
   task: Task<Result, Data>,
-  options: ExecuteOptions<Fallback, Data>,
+  options: ExecuteOptions<Fallback, Data> & CallTerms,
   check?: (result: unknown) => Error | undefined,
 ): Promise<Result | Fallback> {
   const { signal, timeout, fallback, data } = options;

@@ -13,7 +13,7 @@ import { paceRefusal } from './refusal-pace';
 /** What `stream()` takes. */
 export interface StreamOptions<Item = never, Data = unknown> extends Pick<
   ExecuteOptions<never, Data>,
-  'data'
+  'data' | 'traits'
 > {
   /** The caller's cancellation. It closes the source, and the reader gets its reason. */
   signal?: AbortSignal;

@@ -1,29 +1,31 @@
-import { fixedBreak, type Break } from '../policy/breaks';
-import type { Health } from '../policy/health';
+import { fixedBreak, lengthened, nextBreak, type Break } from '../policy/breaks';
 import { MAX_DURATION } from '../support/rules';
 import type { CircuitEvents } from './circuit-events';
-import type { Trigger } from './trigger';
+import type { CircuitStatus } from './circuit-status';
+import type { Opening, Trigger } from './command';
 
-/** The user's generator's break, else the policy's. It is at most a day, so none is for good. */
+/** The break that was commanded, else the user's generator's, else the policy's. None is over a day. */
 export function chooseBreak(
-  { settings, context }: Trigger,
+  { ms, asked = 0 }: Opening,
+  { settings: { named, rules }, context }: Trigger,
+  status: CircuitStatus,
   halfOpenAttempts: number,
-  health: Health,
   events: CircuitEvents,
-  now: number,
 ): Break {
-  health.evidence.expire(now);
-  const { window, streak } = health.evidence;
-  const generator = settings.named.breakDurationGenerator;
-  const generated =
-    generator &&
-    events.guard(context, generator, {
-      failureRate: window.calls && window.failures / window.calls,
-      failureCount: Math.max(window.failures, streak),
-      halfOpenAttempts,
-      context,
-    });
-  return typeof generated === 'number' && !Number.isNaN(generated)
-    ? fixedBreak(Math.min(Math.max(generated, 0), MAX_DURATION))
-    : settings.policy.nextBreak(health, now);
+  const { window, streak } = status;
+  const generator = named.breakDurationGenerator;
+  const given =
+    ms ??
+    (generator &&
+      events.guard(context, generator, {
+        failureRate: window.calls && window.failures / window.calls,
+        failureCount: Math.max(window.failures, streak),
+        halfOpenAttempts,
+        context,
+      }));
+  const chosen =
+    typeof given === 'number' && !Number.isNaN(given)
+      ? fixedBreak(Math.min(Math.max(given, 0), MAX_DURATION))
+      : nextBreak(rules, status);
+  return lengthened(chosen, asked, rules, status);
 }

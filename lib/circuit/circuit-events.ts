@@ -8,11 +8,15 @@ export interface CircuitEventMap {
   /** A circuit opened or was isolated. */
   opened: OpenedEvent;
   /** A circuit admitted the first probe after a break. */
-  halfOpened: { context: CircuitContext };
+  halfOpened: { context: CircuitContext; dryRun?: true };
   /** A circuit closed. */
   closed: ClosedEvent;
+  /** The calls of one part were stopped, while the circuit stays closed. `part` names what singles it out. */
+  partOpened: OpenedEvent & { part: readonly string[] };
+  /** A part's calls go out again. */
+  partClosed: ClosedEvent & { part: readonly string[] };
   /** A call was refused, or would have been but for `observeOnly`. */
-  refused: { context: CircuitContext; error: BrokenCircuitError };
+  refused: { context: CircuitContext; error: BrokenCircuitError; dryRun?: true };
   /** An admitted call was counted, after `duration` milliseconds. A released one has no `outcome`. */
   settled: { context: CircuitContext; outcome?: Outcome; verdict: Verdict; duration: number };
   /** A callback or listener threw, or something else went wrong that no caller is told of. */
@@ -28,6 +32,8 @@ const NO_LISTENERS: Listeners = {
   opened: [],
   halfOpened: [],
   closed: [],
+  partOpened: [],
+  partClosed: [],
   refused: [],
   settled: [],
   error: [],
@@ -42,8 +48,8 @@ export class CircuitEvents {
   /** Set while a transition is being announced. */
   #announcements: (() => void)[] | undefined;
 
-  /** Whether anyone listens to every call, which then has to be timed. */
-  get timesCalls(): boolean {
+  /** Whether anyone listens to every call. */
+  get hearsCalls(): boolean {
     return this.#listeners.settled.length > 0;
   }
 
@@ -67,10 +73,10 @@ export class CircuitEvents {
    * Tells a caller's callback, then the listeners, of a transition. One that they cause in turn waits
    * until all have heard of this one, so everyone hears transitions in the order they happened.
    */
-  announce<Name extends 'opened' | 'halfOpened' | 'closed'>(
+  announce<Name extends CircuitEventName>(
     name: Name,
     event: CircuitEventMap[Name],
-    callback: Listener<Name> | undefined,
+    callback?: Listener<Name>,
   ): void {
     const queue = (this.#announcements ??= []);
     const waiting = queue.push(() => {

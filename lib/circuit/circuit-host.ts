@@ -1,10 +1,13 @@
-import type { Judgement } from '../classify/judgement';
-import type { CallerLayer } from '../options/caller-layer';
+import type { OutageStatus } from '../policy/outage';
 import type { Settings } from '../options/settings';
+import { announce } from './announce';
+import type { Call, CallReport } from './call';
 import { CircuitEvents } from './circuit-events';
+import type { SetupHost } from './circuit-setup';
+import type { Transition } from './circuit-status';
+import type { Cause, Command } from './command';
 import type { OriginCircuit } from './origin-circuit';
-import type { Permit } from './permit';
-import type { Cause } from './trigger';
+import type { PartNews } from './part';
 
 /** How the library's own parts follow a registry's circuits. They hear before users do, and never throw. */
 export interface CircuitObserver {
@@ -13,37 +16,41 @@ export interface CircuitObserver {
   adopted?(circuit: OriginCircuit): void;
   /** The circuit was deleted or evicted. */
   removed?(circuit: OriginCircuit): void;
-  /** The circuit's health and totals are about to be replaced; `changed` follows. */
-  replacing?(circuit: OriginCircuit): void;
-  changed?(circuit: OriginCircuit, cause: Cause): void;
+  changed?(circuit: OriginCircuit, transition: Transition): void;
+  partChanged?(circuit: OriginCircuit, ...news: PartNews): void;
   /** A closed circuit has come through its probation, so the next opening is a new outage. */
-  outageEnded?(circuit: OriginCircuit): void;
-  /** `isolate()` or `close()` was called, whether or not it changes anything. */
-  commanded?(circuit: OriginCircuit, state: 'isolated' | 'closed', cause: Cause): void;
+  outageEnded?(circuit: OriginCircuit, outage: OutageStatus): void;
+  /** A command is about to be carried out, whether or not it changes anything. */
+  commanded?(circuit: OriginCircuit, command: Command, cause: Cause): void;
   /** A probe is about to go out. */
   probing?(circuit: OriginCircuit): void;
   /** A call of the current phase has been added to the evidence, and acted on. */
-  judged?(circuit: OriginCircuit, permit: Permit, judgement: Judgement): void;
+  judged?(circuit: OriginCircuit, call: Call, report: CallReport): void;
 }
 
 /** Where circuits live: a registry, or what stands in for one around a circuit made with `new`. */
-export interface CircuitHost extends Iterable<OriginCircuit> {
-  /** The layer under each circuit's own options. */
-  readonly settings: Settings;
-  readonly events: CircuitEvents;
+export interface CircuitHost extends SetupHost {
+  /** The last of them tells users. */
   readonly observers: readonly CircuitObserver[];
-  /** The layer over all others. */
-  overrideOf(name: string): CallerLayer | undefined;
-  get(name: string): OriginCircuit | undefined;
 }
 
-const NO_OBSERVERS: readonly CircuitObserver[] = [];
+/** Passes the circuits' news on to callbacks and listeners. */
+export const ANNOUNCER: CircuitObserver = {
+  changed(circuit, transition) {
+    announce(circuit.gate.events, transition);
+  },
+  partChanged(circuit, name, event) {
+    circuit.gate.events.announce(name, event);
+  },
+};
+
+const ONLY_USERS = [ANNOUNCER];
 
 /** The host of one circuit that belongs to no registry. */
 export class StandaloneHost implements CircuitHost {
   readonly settings: Settings;
   readonly events = new CircuitEvents();
-  readonly observers = NO_OBSERVERS;
+  readonly observers = ONLY_USERS;
   readonly #circuit: OriginCircuit;
 
   constructor(circuit: OriginCircuit, settings: Settings) {

@@ -1,10 +1,13 @@
 import { CircuitOptionsError } from '../errors/circuit-options-error';
-import type { CallerLayer } from '../options/caller-layer';
+import { NO_LAYER, type CallerLayer } from '../options/caller-layer';
 import type { LayerOptions } from '../options/circuit-options';
 import { defaults, type CircuitDefaults } from '../options/defaults';
 import { overlay, type Settings } from '../options/settings';
 import type { WindowShape } from '../policy/sampling-window';
-import { monotonicClock, type Clock } from '../support/clock';
+import { monotonicClock, SteadyClock, type Clock } from '../support/clock';
+import type { CircuitEvents } from './circuit-events';
+import type { Commandable } from './command';
+import type { ManualControl } from './manual-control';
 
 type WindowOptions = Pick<LayerOptions, 'samplingDuration' | 'samplingSize'>;
 
@@ -18,9 +21,31 @@ interface Claims {
 
 /** Bounds `reported` where every caller asks for something else. */
 const MAX_REPORTS = 20;
+const WINDOW = defaults().samplingDuration;
 
-/** One circuit's layers of options, and the window and the clock that come of them. */
+/** Where a circuit's shared options come from: a registry, or what stands in for one. */
+export interface SetupHost extends Iterable<Commandable> {
+  /** The layer under each circuit's own options. */
+  readonly settings: Settings;
+  readonly events: CircuitEvents;
+  /** The layer over all others. */
+  overrideOf(name: string): CallerLayer | undefined;
+}
+
+/** The circuit that is set up. */
+interface Owner extends Commandable {
+  readonly name: string;
+  /** Its window may have to change. `isFirst` if it is new, reset or restored, and has met no caller yet. */
+  refit(window: WindowShape, isFirst: boolean): void;
+}
+
+/** One circuit's layers of options, and the window, the clock and the controls that come of them. */
 export class CircuitSetup {
+  readonly clock: SteadyClock;
+  readonly #owner: Owner;
+  readonly #host: SetupHost;
+  /** The settings whose window, clock and control are in place. */
+  #applied: Settings | undefined;
   #own: LayerOptions | undefined;
   /** The host's layer and the circuit's own. */
   #base: Settings;
@@ -28,22 +53,17 @@ export class CircuitSetup {
   #latest: CallerLayer | undefined;
   #claims: Claims | undefined;
 
-  constructor(shared: Settings, override: CallerLayer | undefined) {
-    this.#base = shared;
-    this.#override = override;
+  constructor(owner: Owner, host: SetupHost) {
+    this.#owner = owner;
+    this.#host = host;
+    this.#base = host.settings;
+    this.#override = host.overrideOf(owner.name);
+    this.clock = new SteadyClock(this.#source);
   }
 
-  get base(): Settings {
-    return this.#base;
-  }
-
-  /** The latest client or decorator, whose options apply to a change that no call caused. */
-  get latest(): CallerLayer | undefined {
-    return this.#latest;
-  }
-
-  get clock(): Clock {
-    return this.#claims?.clock ?? this.#base.named.clock ?? monotonicClock;
+  /** The latest client's or decorator's, which apply to a change that no call caused. */
+  get settings(): Settings {
+    return this.settingsFor(this.#latest);
   }
 
   get window(): WindowShape {
@@ -52,14 +72,14 @@ export class CircuitSetup {
     const size =
       claim?.samplingSize ??
       (override?.samplingDuration ? undefined : this.#base.named.samplingSize);
-    const duration = claim?.samplingDuration ?? this.#base.get('samplingDuration');
+    const duration = claim?.samplingDuration ?? this.#base.named.samplingDuration ?? WINDOW;
     return { size, duration: size ? undefined : duration };
   }
 
   /** Every option's value for the latest caller, with the window that the circuit really has. */
   get inForce(): Readonly<CircuitDefaults & LayerOptions> {
     const { size: samplingSize, duration: samplingDuration } = this.window;
-    const named = { ...this.settingsFor(this.#latest).named, samplingSize, samplingDuration };
+    const named = { ...this.settings.named, samplingSize, samplingDuration };
     const options = overlay<LayerOptions>(defaults(), {
       ...named,
       name: undefined,
@@ -72,26 +92,63 @@ export class CircuitSetup {
     return this.#override ? this.#override.over(settings) : settings;
   }
 
+  /** The settings for a call, whose caller becomes the latest. */
+  use(layer: CallerLayer): Settings {
+    const settings = this.settingsFor(layer);
+    this.#latest = layer.standing;
+    if (settings !== this.#applied) this.#apply(layer);
+    return settings;
+  }
+
+  /** Takes up a caller's window, clock and control before its first call. It displaces nobody. */
+  expect(layer: CallerLayer): void {
+    if (layer !== NO_LAYER) this.#latest ??= layer.standing;
+    this.#apply(layer);
+  }
+
   /** Takes up a change in the host's layers, or replaces the circuit's own. */
-  rebase(shared: Settings, override: CallerLayer | undefined, own = this.#own): void {
+  reconfigure(own = this.#own): void {
     const before = this.#base.named;
     this.#own = own;
-    this.#override = override;
-    const { named } = (this.#base = shared.with(own));
+    this.#override = this.#host.overrideOf(this.#owner.name);
+    const { named } = (this.#base = this.#host.settings.with(own));
     const isReshaped =
       named.samplingDuration !== before.samplingDuration ||
       named.samplingSize !== before.samplingSize;
     // A new window outranks a caller's claim, and that caller then disagrees like any later one.
     if (isReshaped && this.#claims?.window)
       this.#claims.window = namesWindow(named) ? {} : undefined;
+    if (named.manualControl !== before.manualControl) controlOf(before)?.detach(this.#owner);
+    this.#apply(this.#latest);
   }
 
-  setLatest(layer: CallerLayer): void {
-    this.#latest = layer.standing;
+  /**
+   * Has the next caller check the window, since the client that gave a stored one its shape may not exist
+   * yet. With `forgetCallers`, the next callers also set the window and the clock anew.
+   */
+  startOver(forgetCallers: boolean): void {
+    if (forgetCallers) this.#claims = this.#latest = undefined;
+    else controlOf(this.#base.named)?.attach(this.#owner, this.#host);
+    this.#applied = undefined;
+  }
+
+  get #source(): Clock {
+    return this.#claims?.clock ?? this.#base.named.clock ?? monotonicClock;
+  }
+
+  #apply(layer: CallerLayer | undefined): void {
+    const [owner, host, isFirst] = [this.#owner, this.#host, !this.#applied];
+    this.#applied = this.settingsFor(layer);
+    const disagreement = layer && this.#claim(layer);
+    this.clock.follow(this.#source);
+    if (disagreement) host.events.report({ name: owner.name }, disagreement);
+    controlOf(this.#base.named)?.attach(owner, host);
+    controlOf(layer?.options)?.attach(owner, host);
+    owner.refit(this.window, isFirst);
   }
 
   /** Gives a caller the window and the clock if it names them first. Returns what to report if not. */
-  claim(name: string, { options }: CallerLayer): CircuitOptionsError | undefined {
+  #claim({ options }: CallerLayer): CircuitOptionsError | undefined {
     const { samplingDuration, samplingSize, clock } = options;
     if (!namesWindow(options) && !clock) return undefined;
     const claims = (this.#claims ??= {});
@@ -104,13 +161,8 @@ export class CircuitSetup {
     if (reported.has(asked) || reported.size >= MAX_REPORTS) return undefined;
     reported.add(asked);
     return new CircuitOptionsError([
-      `${asked} has no effect: circuit ${JSON.stringify(name)} keeps its clock and its ${describe(this.window)}`,
+      `${asked} has no effect: circuit ${JSON.stringify(this.#owner.name)} keeps its clock and its ${describe(this.window)}`,
     ]);
-  }
-
-  /** Lets the next callers set the window and the clock anew. */
-  forgetCallers(): void {
-    this.#claims = this.#latest = undefined;
   }
 
   #unmetWish(options: LayerOptions): string | undefined {
@@ -118,8 +170,12 @@ export class CircuitSetup {
     // Losing to an override is what overrides are for.
     const isWindowLost = namesWindow(options) && !namesWindow(this.#override?.options);
     if (isWindowLost && asked !== describe(this.window)) return asked;
-    return options.clock && options.clock !== this.clock ? 'another clock' : undefined;
+    return options.clock && options.clock !== this.#source ? 'another clock' : undefined;
   }
+}
+
+function controlOf(options: LayerOptions | undefined): ManualControl | undefined {
+  return options?.manualControl as ManualControl | undefined;
 }
 
 function namesWindow(options: WindowOptions | undefined): boolean {

@@ -1,15 +1,19 @@
+// What users are shown of a circuit.
 import type { CircuitState } from '../options/attachments';
-import { fixedBreak } from '../policy/breaks';
-import type { HealthRecord, HealthView } from '../policy/health';
-import type { OpenReason } from '../policy/policy';
-import type { Phase } from './phase';
+import type { OpenReason } from '../policy/policy-status';
+import type { CircuitStatus, CircuitTotals } from './circuit-status';
+import type { DryRunTotals } from './dry-run';
+import { summarise } from './summary';
 
-/** A circuit's calls since it was made. They outlast a close. */
-export interface CircuitTotals {
-  success: number;
-  failure: number;
-  ignored: number;
-  refused: number;
+/** A part of a dependency whose calls are stopped or limited. */
+export interface PartSnapshot {
+  /** The names of the traits that single it out, such as `['method', 'path']`. */
+  part: readonly string[];
+  state: CircuitState;
+  /** Whole milliseconds until one of its calls may be admitted. */
+  retryAfter: number;
+  /** A description of its latest failure. */
+  lastHandled?: string;
 }
 
 /** A circuit at one moment, as plain JSON. */
@@ -20,7 +24,7 @@ export interface CircuitSnapshot {
   retryAfter?: number;
   /** Why calls were stopped. Absent when the circuit is closed. */
   reason?: OpenReason;
-  /** The calls that may be in flight. Present only while a circuit that relapsed limits them. */
+  /** The calls that may be in flight. Present only while a circuit limits them. */
   limit?: number;
   /** The calls in the window. */
   calls: number;
@@ -29,49 +33,63 @@ export interface CircuitSnapshot {
   totals: CircuitTotals;
   /** A description of the latest failure since the circuit last closed. */
   lastHandled?: string;
+  /** Present while there are any. `restore()` leaves them to be found again. */
+  parts?: PartSnapshot[];
+  /** Set under `observeOnly`, where no call is really stopped. */
+  dryRun?: true;
 }
 
-/** A circuit's snapshot, and what it needs to carry on elsewhere. */
-export interface CircuitRecord extends CircuitSnapshot, HealthRecord {
-  /** Failed probes since the circuit last closed. */
-  halfOpenAttempts: number;
+/** What `explain()` gives. Times are milliseconds. */
+export interface CircuitExplanation {
+  /** A sentence or two on why the circuit is open, or why it is not although calls fail or wait. */
+  summary: string;
+  /** The calls that are waiting for an answer. */
+  inFlight: number;
+  /** How long the oldest of them has waited: 0 if there is none. */
+  oldestCall: number;
+  /** How long a typical success takes: 0 before the first. */
+  usualLatency: number;
+  /** How long a call may go unanswered before that counts as a failure. Each route also has its own. */
+  patience: number;
+  parts: PartSnapshot[];
+  /** Under `observeOnly`: how the calls that would have been refused really ended. */
+  dryRun?: DryRunTotals;
 }
 
-/** What a snapshot is made from. */
-interface CircuitView {
-  readonly name: string;
-  readonly phase: Phase;
-  readonly health: HealthView;
-  readonly totals: Readonly<CircuitTotals>;
-  readonly lastHandled: string | undefined;
-  retryAfter(): number;
-}
-
-export function snapshotOf(circuit: CircuitView, limit: number | undefined): CircuitSnapshot {
-  const { name, phase, health, totals, lastHandled } = circuit;
+export function snapshotOf(
+  name: string,
+  status: CircuitStatus,
+  parts: PartSnapshot[],
+): CircuitSnapshot {
+  const { phase, retryAfter, limit, window, totals, lastHandled, isDryRun } = status;
   return {
     name,
     state: phase.state,
-    ...(phase.state !== 'isolated' && { retryAfter: circuit.retryAfter() }),
+    ...(phase.state !== 'isolated' && { retryAfter }),
     ...(phase.state !== 'closed' && { reason: phase.reason }),
     ...(limit && { limit }),
-    calls: health.evidence.window.calls,
-    failures: health.evidence.window.failures,
+    calls: window.calls,
+    failures: window.failures,
     totals: { ...totals },
     ...(lastHandled !== undefined && { lastHandled }),
+    ...(parts.length > 0 && { parts }),
+    ...(isDryRun && { dryRun: true }),
   };
 }
 
-export function emptyTotals(): CircuitTotals {
-  return { success: 0, failure: 0, ignored: 0, refused: 0 };
-}
-
-/** The phase that a stored circuit carries on in. `savedAt` is on the clock that it will run on. */
-export function storedPhase(record: CircuitRecord, savedAt: number): Phase {
-  const { state, retryAfter = 0, reason = 'failures', halfOpenAttempts: failedProbes } = record;
-  if (state === 'closed') return { state };
-  if (state === 'isolated') return { state, reason: 'manual', byControl: false };
-  // A probe in flight did not travel with the snapshot, so another is due.
-  const until = savedAt + (state === 'open' ? retryAfter : 0);
-  return { state: 'open', reason, failedProbes, until, break: fixedBreak(retryAfter) };
+export function explanationOf(
+  status: CircuitStatus,
+  parts: PartSnapshot[],
+  dryRun: DryRunTotals | undefined,
+): CircuitExplanation {
+  const names = parts.map(({ part }) => part);
+  return {
+    summary: `${status.isDryRun ? 'Dry run: ' : ''}${summarise(status, names)}`,
+    inFlight: status.inFlight,
+    oldestCall: Math.round(status.oldestCall),
+    usualLatency: status.usualLatency,
+    patience: Math.round(status.patience),
+    parts,
+    ...(dryRun && { dryRun }),
+  };
 }

@@ -1,9 +1,8 @@
-import type { CircuitSource, CircuitState, StateReader } from '../options/attachments';
+import type { CircuitState, StateReader, StateSource } from '../options/attachments';
 
 /** A read-only view of one circuit: pass it to that circuit as `stateProvider`. */
 export class CircuitStateProvider implements StateReader {
-  // The circuit is looked up by name, so the view holds when it is deleted and made again.
-  #source: CircuitSource | undefined;
+  #source: StateSource | undefined;
   #name = '';
 
   /** The circuit's state, or `undefined` until the provider is attached to one. */
@@ -22,7 +21,7 @@ export class CircuitStateProvider implements StateReader {
   }
 
   /** @internal */
-  serve(source: CircuitSource, name: string): void {
+  serve(source: StateSource, name: string): void {
     this.#source = source;
     this.#name = name;
   }

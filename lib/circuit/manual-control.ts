@@ -1,11 +1,14 @@
-import type { Attachable, CircuitControl, CircuitSource } from '../options/attachments';
+import type { CircuitControl } from '../options/attachments';
+import { CLOSE, type Commandable } from './command';
+
+type CircuitSource = Iterable<Commandable>;
 
 /** A switch for any number of circuits: pass it to them as `manualControl`. It keeps none alive. */
 export class ManualControl implements CircuitControl {
   #isolated = false;
-  readonly #attached = new WeakSet<Attachable>();
+  readonly #attached = new WeakSet<Commandable>();
   /** Detached while isolated. `close()` still reaches them, or nothing would. */
-  readonly #owedClose = new WeakSet<Attachable>();
+  readonly #owedClose = new WeakSet<Commandable>();
 
   // Circuits are reached through their registries, so one that is evicted is out of reach at once.
   #sources: WeakRef<CircuitSource>[] = [];
@@ -28,7 +31,7 @@ export class ManualControl implements CircuitControl {
   }
 
   /** @internal */
-  attach(circuit: Attachable, source: CircuitSource): void {
+  attach(circuit: Commandable, source: CircuitSource): void {
     if (this.#attached.has(circuit)) return;
     this.#attached.add(circuit);
     if (!this.#knownSources.has(source)) {
@@ -40,11 +43,11 @@ export class ManualControl implements CircuitControl {
         this.#sweepAt = 2 * this.#sources.length;
       }
     }
-    if (this.#isolated) circuit.isolateFor('attachment');
+    if (this.#isolated) circuit.command({ to: 'isolated' }, 'attachment');
   }
 
   /** @internal */
-  detach(circuit: Attachable): void {
+  detach(circuit: Commandable): void {
     if (this.#attached.delete(circuit) && this.#isolated) this.#owedClose.add(circuit);
   }
 
@@ -55,8 +58,7 @@ export class ManualControl implements CircuitControl {
       if (this.#isolated !== isolated) return;
       const isOwed = !isolated && this.#owedClose.delete(circuit) && circuit.state === 'isolated';
       if (!isOwed && !this.#attached.has(circuit)) continue;
-      if (isolated) circuit.isolateFor('control');
-      else circuit.closeFor('control');
+      circuit.command(isolated ? { to: 'isolated' } : CLOSE, 'control');
     }
   }
 }

@@ -1,8 +1,9 @@
+import type { Traits } from '../parts/traits';
 import type { Break } from '../policy/breaks';
-import type { OpenReason } from '../policy/policy';
+import type { OpenReason } from '../policy/policy-status';
 
 /**
- * A state with the data that only it has. Every transition makes a new phase, and a permit counts
+ * A state with the data that only it has. Every transition makes a new phase, and a call is evidence
  * only while the phase that admitted it is current: that is what makes late results harmless.
  */
 export type Phase = Closed | Open | HalfOpen | Isolated;
@@ -14,9 +15,9 @@ export interface Closed {
 /** What an open circuit hands on to its probes. */
 interface Stopped {
   readonly reason: OpenReason;
+  /** The reason in words. */
+  readonly summary: string;
   readonly failedProbes: number;
-  /** The phase whose calls seemed to hang. If one of them is answered after all, they did not. */
-  readonly hung?: Phase;
   /** The fleet is in this outage too. Others may have seen a hang, so a cancelled probe proves nothing. */
   readonly isShared?: boolean;
 }
@@ -26,6 +27,8 @@ export interface Open extends Stopped {
   /** When the break ends. */
   readonly until: number;
   readonly break: Break;
+  /** The credentials that met a rate limit. What `Retry-After` added to the break binds no others. */
+  readonly askedOf?: number;
 }
 
 export interface HalfOpen extends Stopped {
@@ -44,6 +47,17 @@ export function failedProbesOf(phase: Phase): number {
   return 'failedProbes' in phase ? phase.failedProbes : 0;
 }
 
-export function isSharedOutage(phase: Phase): boolean {
-  return 'isShared' in phase && phase.isShared === true;
+export function halfOpened({ reason, summary, failedProbes, isShared }: Stopped): HalfOpen {
+  return { state: 'half-open', reason, summary, failedProbes, isShared, successes: 0 };
+}
+
+/** Whole milliseconds until a break is over for a call, or for any call if none is given. */
+export function leftOfBreak(phase: Open, now: number, call?: { readonly traits: Traits }): number {
+  const isExempt = call && phase.askedOf !== undefined && call.traits.credentials !== phase.askedOf;
+  return wholeMs(phase.until - now - (isExempt ? (phase.break.askedFor ?? 0) : 0));
+}
+
+/** Rounds up, but not the last bits that subtracting two fractional times can leave. */
+export function wholeMs(ms: number): number {
+  return Math.max(0, Math.ceil(ms - 1e-4));
 }

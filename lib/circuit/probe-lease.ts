@@ -1,45 +1,52 @@
-import type { Judgement } from '../classify/judgement';
-import type { Outcome } from '../classify/outcome';
-import { Permit, type PermitIssuer, type PermitTerms } from './permit';
-import { isSharedOutage } from './phase';
+import type { Clock } from '../support/clock';
+import type { Call } from './call';
+import { Permit, type PermitIssuer } from './permit';
+
+/** The probe's place, as its circuit holds it. */
+export class Lease {
+  readonly call: Call;
+  /** Until then, calls wait for the probe's verdict and are not refused. */
+  readonly #holdsUntil: number;
+  #expiresAt: number;
+
+  constructor(call: Call, expiresAt: number, holdsUntil: number) {
+    this.call = call;
+    this.#expiresAt = expiresAt;
+    this.#holdsUntil = holdsUntil;
+  }
+
+  /** For how much longer it blocks the next probe. */
+  blocksFor(now: number): number {
+    const isHeld = this.call.isCurrent && this.call.phase?.state === 'half-open';
+    return isHeld ? Math.max(0, this.#expiresAt - now) : 0;
+  }
+
+  holdsFor(now: number): number {
+    return Math.min(this.#holdsUntil - now, this.blocksFor(now));
+  }
+
+  expireAt(time: number): void {
+    this.#expiresAt = time;
+  }
+}
 
 /**
  * The permit of a half-open circuit's probe. It blocks other calls until it is settled or its time is
  * up. An expired lease still counts, if it is the first to settle.
  */
 export class ProbeLease extends Permit {
-  #expiresAt: number;
-  #isReleased = false;
+  readonly #lease: Lease;
+  readonly #clock: Clock;
 
   /** @internal */
-  constructor(circuit: PermitIssuer, terms: PermitTerms, duration: number) {
-    super(circuit, terms);
-    this.#expiresAt = circuit.now() + duration;
+  constructor(issuer: PermitIssuer, lease: Lease, clock: Clock) {
+    super(issuer, lease.call);
+    this.#lease = lease;
+    this.#clock = clock;
   }
 
   /** For how many more milliseconds this lease blocks the next probe; 0 when it no longer does. */
   get remaining(): number {
-    return this.blocksFor(0);
-  }
-
-  /** @internal `remaining`, for a call that must wait `extra` milliseconds past the lease's end. */
-  blocksFor(extra: number): number {
-    const isHeld =
-      !this.#isReleased && this.phase.state === 'half-open' && this.phase === this.circuit.phase;
-    return isHeld ? Math.max(0, this.#expiresAt + extra - this.circuit.now()) : 0;
-  }
-
-  /** @internal Moves the lease's end by `ms`. */
-  shift(ms: number): void {
-    this.#expiresAt += ms;
-  }
-
-  /** @internal A probe that decides nothing frees the slot. Any other holds it until the phase changes. */
-  protected override tell(judgement: Judgement, outcome: Outcome | undefined, now: number): void {
-    const isShared = isSharedOutage(this.phase);
-    this.#isReleased =
-      judgement.verdict === 'ignore' ||
-      (isShared && judgement.verdict === 'success' && judgement.ending === 'cancellation');
-    super.tell(judgement, outcome, now);
+    return this.#lease.blocksFor(this.#clock.now());
   }
 }

@@ -1,4 +1,4 @@
-import { monotonicClock, type Clock } from '../support/clock';
+import { monotonicClock, type SteadyClock } from '../support/clock';
 import { MAX_DELAY } from '../support/delay';
 import { onAbort } from '../support/on-abort';
 
@@ -11,12 +11,12 @@ interface Waiter {
 /** Those who wait for a circuit to change, or for its time to pass. They share one timer. */
 export class Waiters {
   readonly #all = new Set<Waiter>();
-  readonly #clock: () => Clock;
+  readonly #clock: SteadyClock;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #timerAt = Infinity;
   #unfollowClock: (() => void) | undefined;
 
-  constructor(clock: () => Clock) {
+  constructor(clock: SteadyClock) {
     this.#clock = clock;
   }
 
@@ -38,7 +38,7 @@ export class Waiters {
       const unfollow = signal && onAbort(signal, finish);
       const waiter = { remaining, finish };
       this.#all.add(waiter);
-      this.#unfollowClock ??= this.#clock().onAdvance?.(this.review);
+      this.#unfollowClock ??= this.#clock.onAdvance(this.review);
       this.#reviewOne(waiter);
     });
   }

@@ -44,8 +44,6 @@ export function failedToConnect(error: unknown): boolean {
   });
 }
 
-export { failedToConnect as timedOutConnecting };
-
 export function endingOf(finding: Finding): Ending {
   if (typeof finding === 'number') return isTroubleStatus(finding) ? 'trouble' : 'answer';
   if (finding === 'control-flow' || finding === 'invalid') return 'never-asked';

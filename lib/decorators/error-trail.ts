@@ -1,4 +1,3 @@
-import type { Gate } from '../call/gate';
 import { findCause, isObject } from '../errors/find-cause';
 
 /** The latest call that failed with an error. Times are the number of calls begun until then. */
@@ -10,7 +9,7 @@ interface Sighting {
   hasReachedCaller: boolean;
 }
 
-const trails = new WeakMap<Gate, WeakMap<object, Sighting>>();
+const trails = new WeakMap<object, WeakMap<object, Sighting>>();
 let callsBegun = 0;
 
 /**
@@ -22,14 +21,14 @@ export const errorTrail = {
   begin: (): number => ++callsBegun,
 
   /** Whether `error`, or a cause of it, has counted for a call inside the one that `began` then. */
-  comesFromWithin(circuit: Gate, began: number, error: unknown): boolean {
+  comesFromWithin(circuit: object, began: number, error: unknown): boolean {
     return !!findCause(error, (link) => {
       const last = trails.get(circuit)?.get(link);
       return last && !last.isShared && isWithin(last, began);
     });
   },
 
-  add(circuit: Gate, began: number, error: unknown): void {
+  add(circuit: object, began: number, error: unknown): void {
     if (!isObject(error)) return;
     const trail = trails.get(circuit) ?? new WeakMap<object, Sighting>();
     const last = trail.get(error);

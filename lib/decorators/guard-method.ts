@@ -3,6 +3,7 @@ import { guardedCall } from '../call/guarded-call';
 import { guardedStream, type StreamOptions } from '../call/guarded-stream';
 import { markEnding } from '../classify/marked-ending';
 import { isObject } from '../errors/find-cause';
+import { FunctionCall } from '../parts/trait-source';
 import { rejectLater } from '../support/reject-later';
 import { runningCall } from './current-signal';
 import type { CircuitBrokenOptions } from './decorator-types';
@@ -21,6 +22,7 @@ export function guardMethod(
   { timeout, idleTimeout, fallback }: MethodOptions,
 ): Method {
   const { caller, site } = circuits;
+  const id = FunctionCall.newId();
 
   function begin(self: unknown, args: unknown[]): [MethodCall, ExecuteOptions<unknown>] {
     const names = circuits.namesFor(self);
@@ -34,6 +36,7 @@ export function guardMethod(
         fallback &&
         ((error: unknown) => runningCall.run(undefined, () => fallback.call(self, error, ...args))),
       data: { args },
+      source: new FunctionCall(id, names.label, args),
     };
     return [call, options];
   }

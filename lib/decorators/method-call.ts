@@ -1,4 +1,4 @@
-import type { Admission, CallPermit, CallTraits, Gate } from '../call/gate';
+import type { Admission, CallPermit, CallTerms, Gate } from '../call/gate';
 import type { OriginCircuit } from '../circuit/origin-circuit';
 import type { Judgement } from '../classify/judgement';
 import type { CircuitContext, Outcome } from '../classify/outcome';
@@ -50,12 +50,12 @@ export class MethodCall implements Gate, CallPermit {
   admit(
     context: CircuitContext,
     layer: CallerLayer,
-    traits: CallTraits,
+    terms: CallTerms,
   ): Admission | Promise<Admission> {
     this.#context = context;
     this.#probe = Probe.around(this.#circuit);
     if (this.#probe && this.#circuit.state !== 'isolated') return this;
-    const admission = this.#circuit.admit(context, layer, traits);
+    const admission = this.#circuit.gate.admit(context, layer, terms);
     return 'then' in admission ? admission.then((it) => this.#take(it)) : this.#take(admission);
   }
 
@@ -114,10 +114,7 @@ export class MethodCall implements Gate, CallPermit {
 
   /** Judges a probe's inner call, which counts only through the probe. */
   #judge(outcome: Outcome): Judgement {
-    const [circuit, context] = [this.#circuit, this.#context];
-    const settings = circuit.settings.with(this.#layer.options);
-    const report = circuit.report.bind(circuit, context);
-    const judgement = settings.classifier.judge(outcome, { context, settings, circuit, report });
+    const judgement = this.#circuit.gate.judge(outcome, this.#context, this.#layer);
     this.#probe?.hear(judgement, outcome);
     return judgement;
   }

@@ -56,7 +56,7 @@ export class MethodCircuits {
   /** Puts the circuit in its registry before any call on `self`, unless only a call can name it. */
   register(self: object): void {
     if (typeof this.#name === 'function') return;
-    this.circuitFor(this.namesFor(self), self, []).expect(this.caller);
+    this.circuitFor(this.namesFor(self), self, []).gate.setup.expect(this.caller);
   }
 
   namesFor(self: unknown): Names {

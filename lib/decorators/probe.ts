@@ -1,4 +1,4 @@
-import type { CallPermit, Gate } from '../call/gate';
+import type { CallPermit } from '../call/gate';
 import type { Judgement } from '../classify/judgement';
 import type { Outcome } from '../classify/outcome';
 import { newAsyncScope, SyncScope, type Scope } from '../support/scope';
@@ -9,17 +9,17 @@ let scope: Scope<Probe[]> | undefined;
 
 /** A method's call that probes its circuit. The calls that it makes there pass, or it would refuse itself. */
 export class Probe {
-  readonly #circuit: Gate;
+  readonly #circuit: object;
   #hasSuccess = false;
   #failure: [Judgement, Outcome] | undefined;
 
-  constructor(circuit: Gate, permit: CallPermit) {
+  constructor(circuit: object, permit: CallPermit) {
     this.#circuit = circuit;
     permits.set(this, permit);
   }
 
   /** The undecided probe of `circuit` that the running code is part of. */
-  static around(circuit: Gate): Probe | undefined {
+  static around(circuit: object): Probe | undefined {
     if (permits.size > 0) sweep();
     return scope?.getStore()?.find((it) => it.#circuit === circuit && permits.get(it)?.isProbe);
   }

@@ -7,12 +7,12 @@ import { BrokenCircuitError } from '../errors/broken-circuit-error';
 import { rejection, rejectLater } from '../support/reject-later';
 import { BodyWatch } from './body-watch';
 import { bypass } from './bypass';
-import { kindOf } from './call-kind';
 import { circuitName } from './circuit-name';
 import type { Config } from './client-config';
 import type { Exchange } from './exchange';
 import type { NamedRequest } from './http-types';
 import { refusalResponse } from './refusal-response';
+import { requestTraits } from './request-traits';
 import type { Init, Target } from './request-parts';
 
 /** One call, from its admission to its end. It keeps its permit through retries, and counts once. */
@@ -68,8 +68,9 @@ export class HttpCall {
     this.#context = this.#permit = this.#judgement = this.#outcome = undefined;
     if (name === undefined) return exchange.send();
     const context = (this.#context = { name, signal, data });
-    const gate = isBypassed ? bypass(name, registry) : registry.obtain(name, false);
-    return whenAdmitted(gate.admit(context, layer, { signal, timeout, kindOf }), (permit) => {
+    const gate = isBypassed ? bypass(name, registry) : registry.obtain(name, false).gate;
+    const terms = { signal, timeout, source: requestTraits };
+    return whenAdmitted(gate.admit(context, layer, terms), (permit) => {
       this.#permit = permit;
       return exchange.send();
     });

@@ -87,6 +87,6 @@ export class ResilientFetchClient {
     if (!name || typeof name !== 'string') return;
     const { stateProvider } = layer.options;
     stateProvider?.serve(registry, name);
-    registry.obtain(name, stateProvider !== undefined).expect(layer);
+    registry.obtain(name, stateProvider !== undefined).gate.setup.expect(layer);
   }
 }

@@ -62,7 +62,7 @@ export class CircuitHealthIndicator {
     const down = critical.filter(isDown);
 
     const all = [...registry];
-    const troubled = all.filter(({ state, health }) => state !== 'closed' || health.outage);
+    const troubled = all.filter((circuit) => circuit.status().outage);
     const candidates = [down, critical, troubled, all].flatMap((it) => it.slice(0, MAX_LISTED));
     const listed = [...new Set(candidates)].slice(0, MAX_LISTED);
 
@@ -78,17 +78,16 @@ export class CircuitHealthIndicator {
 
 /** Follows the outage, and not its breaks, which can be shorter than the time between two checks. */
 function isDown(circuit: OriginCircuit): boolean {
-  const { phase, settings, health } = circuit;
+  const { phase, rules, isDryRun, outage, retryAfter, now } = circuit.status();
   if (phase.state === 'isolated') return true;
-  if (phase.state === 'closed' || settings.named.observeOnly) return false;
+  if (phase.state === 'closed' || isDryRun) return false;
 
-  const now = circuit.now();
-  const isLasting = phase.failedProbes > 0 && now - (health.outage?.since ?? now) >= BRIEF;
-  if (phase.state === 'half-open') return isLasting && circuit.retryAfter() > 0;
+  const isLasting = phase.failedProbes > 0 && (outage?.age ?? 0) >= BRIEF;
+  if (phase.state === 'half-open') return isLasting && retryAfter > 0;
   // An instance out of rotation gets no traffic to probe with, so it must come up by itself.
   if (isLasting) return now < phase.until + BRIEF;
-  const mayBeBlip = settings.policy.tunesBreaks && phase.reason !== 'manual';
-  return circuit.retryAfter() > (mayBeBlip ? BRIEF : 0);
+  const mayBeBlip = rules.tunesBreaks && phase.reason !== 'manual';
+  return retryAfter > (mayBeBlip ? BRIEF : 0);
 }
 
 function describe(circuit: OriginCircuit): ListedCircuit {

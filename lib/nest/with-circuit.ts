@@ -13,11 +13,12 @@ export function withCircuit<Value>(circuit: OriginCircuit): MonoTypeOperatorFunc
   return (source) =>
     defer(() => {
       const permit = circuit.acquire();
+      let values = 0;
       return source.pipe(
         tap({
           // Judged like any result: it may be a 503 that axios was told not to throw for.
           next: (result) => {
-            if (!permit.isOver) permit.end({ type: 'result', result });
+            if (values++ === 0) permit.end({ type: 'result', result });
           },
           error: (error: unknown) => {
             permit.fail(error);

@@ -3,30 +3,11 @@
 /** Where a circuit stands. An open circuit stays `'open'` past its break, until a call probes it. */
 export type CircuitState = 'closed' | 'open' | 'half-open' | 'isolated';
 
-/** What an attachment may read of a circuit, and ask of it. */
-export interface Attachable {
-  readonly state: CircuitState;
-  readonly lastHandled: string | undefined;
-  /** @internal */
-  isolateFor(cause: 'control' | 'attachment'): void;
-  /** @internal */
-  closeFor(cause: 'control'): void;
-}
-
-/** Where an attachment finds its circuits, so that it never holds one that has been removed. */
-export interface CircuitSource extends Iterable<Attachable> {
-  get(name: string): Attachable | undefined;
-}
-
 /** A `ManualControl`. */
 export interface CircuitControl {
   readonly isIsolated: boolean;
   isolate(): void;
   close(): void;
-  /** @internal */
-  attach(circuit: Attachable, source: CircuitSource): void;
-  /** @internal */
-  detach(circuit: Attachable): void;
 }
 
 /** A `CircuitStateProvider`. */
@@ -35,6 +16,11 @@ export interface StateReader {
   readonly lastHandled: string | undefined;
   /** @internal */
   canServe(source: object | undefined, name: unknown): boolean;
-  /** @internal */
-  serve(source: CircuitSource, name: string): void;
+  /** @internal The circuit is looked up by name, so the view holds when it is deleted and made again. */
+  serve(source: StateSource, name: string): void;
+}
+
+/** Where a state provider finds its circuit. */
+export interface StateSource {
+  get(name: string): Pick<StateReader, 'state' | 'lastHandled'> | undefined;
 }

@@ -1,7 +1,7 @@
 import type { FailureClassifier } from '../classify/failure-classifier';
 import type { ErrorMatcher } from '../classify/judgement';
 import type { CircuitContext, Outcome } from '../classify/outcome';
-import type { OpenReason } from '../policy/policy';
+import type { OpenReason } from '../policy/policy-status';
 import type { Clock } from '../support/clock';
 import type { CircuitControl, StateReader } from './attachments';
 
@@ -25,6 +25,8 @@ export interface TransitionEvent {
   outcome?: Outcome;
   /** Whether the change was made by hand. */
   manual: boolean;
+  /** Set under `observeOnly`, where no call is really stopped. */
+  dryRun?: true;
 }
 
 /** A circuit closed. */
@@ -39,6 +41,8 @@ export interface OpenedEvent extends TransitionEvent {
   breakDuration: number;
   /** Why it stopped calls. */
   reason: OpenReason;
+  /** The same in a sentence or two, which hold nobody's data. */
+  summary: string;
 }
 
 /** How a circuit decides. Times are milliseconds, and `undefined` counts as not given. */
@@ -68,10 +72,13 @@ export interface CircuitOptions {
   probeTimeout?: number;
   /**
    * A call that has run this many milliseconds counts as a failure, finished or not; `false` for never.
-   * Default: `'auto'`, which opens the circuit when calls go unanswered far longer than they used to.
+   * Default: `'auto'`, which holds a call against the dependency once it has gone unanswered far longer than usual.
    */
   slowCallDuration?: number | 'auto' | false;
-  /** The longest break that `Retry-After` can ask for; 0 ignores the header. Default: 60,000 ms. */
+  /**
+   * The longest break that `Retry-After` can ask for; 0 ignores the header. Default: 60,000 ms. Unless
+   * this or a fixed break is named, breaks only grow toward what is asked as the outage lasts.
+   */
   maxRetryAfter?: number;
   /** A dry run: calls that an open circuit would refuse are reported, and run. Default: `false`. */
   observeOnly?: boolean;

@@ -1,38 +1,63 @@
 import { defaultClassifier, type FailureClassifier } from '../classify/failure-classifier';
 import type { JudgingOptions } from '../classify/judgement';
-import { Policy } from '../policy/policy';
+import type { PolicyRules } from '../policy/sent-call';
+import { ratioRule, selfTuningRule, streakRule, type TripRule } from '../policy/trip-rules';
+import { MAX_FIRST_BREAK } from '../policy/tuning';
 import type { LayerOptions } from './circuit-options';
-import { defaults, type CircuitDefaults } from './defaults';
+import { defaults } from './defaults';
 
-const DEFAULTS = defaults();
-
-/** The options in force for a call: some layers, merged. Never changed, and so freely shared. */
+/** Some layers of options, merged and resolved. Never changed, and so freely shared. */
 export class Settings implements JudgingOptions {
-  /** What the layers name. The defaults stay out, because naming an option selects trip rules. */
+  /** What the layers name. The defaults stay out, because naming an option selects rules. */
   readonly named: Readonly<LayerOptions>;
-  readonly policy: Policy;
+  readonly rules: PolicyRules;
   readonly classifier: FailureClassifier;
   readonly shouldHandle: LayerOptions['shouldHandle'];
   readonly ignoreErrors: LayerOptions['ignoreErrors'];
 
   constructor(named: LayerOptions = {}) {
     this.named = named;
-    this.policy = new Policy(named);
+    this.rules = rulesOf(named);
     this.classifier = named.classifier ?? defaultClassifier;
     this.shouldHandle = named.shouldHandle;
     this.ignoreErrors = named.ignoreErrors;
-  }
-
-  /** An option's value, or its default. */
-  get<Key extends keyof CircuitDefaults>(key: Key): CircuitDefaults[Key] {
-    const named: Partial<CircuitDefaults> = this.named;
-    return named[key] ?? DEFAULTS[key];
   }
 
   /** These settings with one more layer on top. */
   with(layer: LayerOptions | undefined): Settings {
     return layer ? new Settings(overlay(this.named, layer)) : this;
   }
+}
+
+function rulesOf(named: LayerOptions): PolicyRules {
+  const options = Object.assign(defaults(), named);
+  const { breakDuration, slowCallDuration } = options;
+  const tripRules = tripRulesOf(named);
+  const tunesBreaks = breakDuration === 'auto' && !named.breakDurationGenerator;
+  return {
+    tripRules,
+    tunesOpening: tripRules[0] === selfTuningRule,
+    tunesBreaks,
+    fixedBreak: breakDuration === 'auto' ? MAX_FIRST_BREAK : breakDuration,
+    seesHangs: slowCallDuration === 'auto',
+    slowAfter: typeof slowCallDuration === 'number' ? slowCallDuration : undefined,
+    maxRetryAfter: options.maxRetryAfter,
+    obeysRetryAfter: !tunesBreaks || named.maxRetryAfter !== undefined,
+    probeTimeout: options.probeTimeout,
+    successThreshold: options.successThreshold,
+  };
+}
+
+/** Naming an option of the ratio rule asks for that rule. */
+function tripRulesOf(named: LayerOptions): TripRule[] {
+  const { threshold, failureRatio, minimumThroughput, samplingSize } = named;
+  const fixed = typeof threshold === 'number' ? threshold : undefined;
+  const namesVolume = (minimumThroughput ?? samplingSize) !== undefined;
+  if (threshold !== false && failureRatio === undefined && !namesVolume) {
+    return [fixed ? streakRule(fixed) : selfTuningRule];
+  }
+  const ratio = ratioRule(failureRatio ?? 0.5, minimumThroughput ?? 20);
+  return threshold === false || (!threshold && namesVolume) ? [ratio] : [streakRule(fixed), ratio];
 }
 
 /**

@@ -1,8 +1,8 @@
 import { metrics, trace, type Attributes, type Meter } from '@opentelemetry/api';
+import type { CircuitEventMap } from '../circuit/circuit-events';
 import { having, problemsIn, problemsWith, rejectProblems } from '../support/rules';
 import { REGISTRY, type CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { ledgerOf } from './instruments';
-import { onTransition } from './on-transition';
 
 /** What `new CircuitMetrics()` takes. */
 export interface CircuitMetricsOptions {
@@ -13,7 +13,7 @@ export interface CircuitMetricsOptions {
 const RULES = { meter: having('addBatchObservableCallback', 'an OpenTelemetry Meter') };
 
 /**
- * Reports a registry's circuits to OpenTelemetry: six `circuit_breaker.*` instruments, read at
+ * Reports a registry's circuits to OpenTelemetry: `circuit_breaker.*` instruments, read at
  * collection, and an event on the active span for each refusal and transition.
  */
 export class CircuitMetrics {
@@ -28,11 +28,19 @@ export class CircuitMetrics {
     // Nothing here listens to `settled`, which is what keeps a call through a closed circuit free.
     this.#subscriptions = [
       ledgerOf(options.meter ?? metrics.getMeter('ofetch-breaker')).follow(registry),
-      ...onTransition(registry, (circuit, state, reason) => {
-        addSpanEvent('circuit_breaker.transition', { circuit, state, ...(reason && { reason }) });
+      registry.on('opened', (event) => {
+        const state = event.breakDuration === Infinity ? 'isolated' : 'open';
+        addSpanEvent('transition', event, { state, reason: event.reason });
       }),
-      registry.on('refused', ({ context, error }) => {
-        addSpanEvent('circuit_breaker.refused', { circuit: context.name, code: error.code });
+      registry.on('halfOpened', (event) => {
+        addSpanEvent('transition', event, { state: 'half-open' });
+      }),
+      registry.on('closed', (event) => {
+        addSpanEvent('transition', event, { state: 'closed' });
+      }),
+      registry.on('refused', (event) => {
+        const { code, part } = event.error;
+        addSpanEvent('refused', event, { code, ...(part && { part: [...part] }) });
       }),
     ];
   }
@@ -43,7 +51,12 @@ export class CircuitMetrics {
   }
 }
 
-function addSpanEvent(name: string, attributes: Attributes): void {
+function addSpanEvent(
+  name: string,
+  { context, dryRun }: CircuitEventMap['halfOpened'],
+  attributes: Attributes,
+): void {
   const span = trace.getActiveSpan();
-  if (span?.isRecording()) span.addEvent(name, attributes);
+  const all = { circuit: context.name, ...attributes, ...(dryRun && { dry_run: true }) };
+  if (span?.isRecording()) span.addEvent(`circuit_breaker.${name}`, all);
 }

@@ -1,6 +1,7 @@
-import { ValueType, type BatchObservableCallback, type Meter } from '@opentelemetry/api';
+import { ValueType, type Meter } from '@opentelemetry/api';
+import type { CircuitStatus } from '../circuit/circuit-status';
 import { VERSION } from '../support/version';
-import { Ledger } from './ledger';
+import { Ledger, STATES, type Account } from './ledger';
 
 /** On the global object, so that both builds find the same. */
 const LEDGERS = Symbol.for(`ofetch-breaker.otel.ledgers@${VERSION}`);
@@ -21,55 +22,118 @@ export function ledgerOf(meter: Meter): Ledger {
   return ledger;
 }
 
-/** Makes the instruments, and fills them at each collection. */
-function observeInstruments(meter: Meter, ledger: Ledger): void {
-  // The gauges have no unit: for "1", some exporters add `_ratio` to the name.
-  const states = meter.createObservableGauge('circuit_breaker.state', {
+/** A living circuit at the moment of a collection. */
+type Reading = CircuitStatus & { parts: number };
+
+interface Instrument {
+  readonly name: string;
+  readonly description: string;
+  /** What a counter counts. Gauges have no unit but time's: for "1", some exporters add `_ratio` to the name. */
+  readonly unit?: `{${string}}` | 'ms';
+  readonly isFraction?: true;
+  /** The attribute for the keys, if `read` gives a number for each. */
+  readonly by?: string;
+  read(account: Account, circuits: Reading[]): number | Record<string, number>;
+}
+
+const sum = (circuits: Reading[], value: (it: Reading) => number): number =>
+  circuits.reduce((total, it) => total + value(it), 0);
+
+const longest = (name: string, description: string, ms: (it: Reading) => number): Instrument => ({
+  name,
+  description,
+  unit: 'ms',
+  isFraction: true,
+  read: (_, circuits) => circuits.reduce((most, it) => Math.max(most, ms(it)), 0),
+});
+
+const INSTRUMENTS: Instrument[] = [
+  {
+    name: 'state',
     description: 'Is 1 for the state that the circuit is in, and 0 for the others.',
-    valueType: ValueType.INT,
-  });
-  const calls = meter.createObservableCounter('circuit_breaker.calls', {
+    by: 'state',
+    read: (_, circuits) =>
+      Object.fromEntries(
+        STATES.map((state) => [state, sum(circuits, (it) => +(it.phase.state === state))]),
+      ),
+  },
+  {
+    name: 'calls',
     description: 'Calls, by how the circuit counted them.',
     unit: '{call}',
-    valueType: ValueType.INT,
-  });
-  const transitions = meter.createObservableCounter('circuit_breaker.transitions', {
+    by: 'outcome',
+    read: ({ calls }) => calls,
+  },
+  {
+    name: 'transitions',
     description: 'Changes of state, by the new state.',
     unit: '{transition}',
-    valueType: ValueType.INT,
-  });
-  const failureRate = meter.createObservableGauge('circuit_breaker.failure_rate', {
+    by: 'state',
+    read: ({ transitions }) => transitions,
+  },
+  {
+    name: 'failure_rate',
     description: 'The share of the calls in the sampling window that failed, from 0 to 1.',
-  });
-  const openings = meter.createObservableCounter('circuit_breaker.openings', {
+    isFraction: true,
+    read: (_, circuits) =>
+      sum(circuits, (it) => it.window.failures) / (sum(circuits, (it) => it.window.calls) || 1),
+  },
+  {
+    name: 'openings',
     description: 'Openings and isolations, by their reason.',
     unit: '{opening}',
-    valueType: ValueType.INT,
-  });
-  const limit = meter.createObservableGauge('circuit_breaker.limit', {
+    by: 'reason',
+    read: ({ openings }) => openings,
+  },
+  {
+    name: 'limit',
     description: 'The calls that may be in flight while the circuit caps them, and otherwise 0.',
-    valueType: ValueType.INT,
+    read: (_, circuits) => sum(circuits, (it) => it.limit ?? 0),
+  },
+  {
+    name: 'parts',
+    description: 'The parts whose calls are stopped or limited.',
+    read: (_, circuits) => sum(circuits, (it) => it.parts),
+  },
+  {
+    name: 'part_openings',
+    description: 'How often the calls of a part were stopped.',
+    unit: '{opening}',
+    read: ({ partOpenings }) => partOpenings,
+  },
+  {
+    name: 'in_flight',
+    description: 'The calls that are waiting for an answer.',
+    read: (_, circuits) => sum(circuits, (it) => it.inFlight),
+  },
+  longest('oldest_call', 'How long the oldest call has waited.', (it) => it.oldestCall),
+  longest('usual_latency', 'How long a typical success takes.', (it) => it.usualLatency),
+  longest('patience', 'How long a call may go unanswered.', (it) => it.patience),
+];
+
+/** Makes the instruments, and fills them at each collection. */
+function observeInstruments(meter: Meter, ledger: Ledger): void {
+  const observables = INSTRUMENTS.map(({ name, description, unit, isFraction }) => {
+    const options = { description, unit, valueType: isFraction ? ValueType.DOUBLE : ValueType.INT };
+    const make = unit?.startsWith('{') ? 'createObservableCounter' : 'createObservableGauge';
+    return meter[make](`circuit_breaker.${name}`, options);
   });
 
-  const collect: BatchObservableCallback = (result) => {
-    for (const { label: circuit, window, ...reading } of ledger.read()) {
-      for (const [state, count] of Object.entries(reading.states)) {
-        result.observe(states, count, { circuit, state });
+  meter.addBatchObservableCallback((result) => {
+    for (const [account, circuits] of ledger.read()) {
+      const readings = circuits.map((it) =>
+        Object.assign(it.status(), { parts: it.gate.parts().length }),
+      );
+      for (const [index, instrument] of INSTRUMENTS.entries()) {
+        const [value, { by = '' }] = [instrument.read(account, readings), instrument];
+        if (typeof value === 'number')
+          result.observe(observables[index], value, account.attributes);
+        else {
+          for (const [key, count] of Object.entries(value)) {
+            result.observe(observables[index], count, { ...account.attributes, [by]: key });
+          }
+        }
       }
-      for (const [outcome, count] of Object.entries(reading.calls)) {
-        result.observe(calls, count, { circuit, outcome });
-      }
-      for (const [state, count] of Object.entries(reading.transitions)) {
-        result.observe(transitions, count, { circuit, state });
-      }
-      for (const [reason, count] of Object.entries(reading.openings)) {
-        result.observe(openings, count, { circuit, reason });
-      }
-      result.observe(limit, reading.limit, { circuit });
-      result.observe(failureRate, window.calls && window.failures / window.calls, { circuit });
     }
-  };
-
-  const instruments = [states, calls, transitions, failureRate, openings, limit];
-  meter.addBatchObservableCallback(collect, instruments);
+  }, observables);
 }

@@ -1,35 +1,21 @@
 import type { CircuitObserver } from '../circuit/circuit-host';
-import type { Cause } from '../circuit/trigger';
-import { emptyTotals, type CircuitTotals } from '../circuit/circuit-snapshot';
-import type { CircuitState } from '../options/attachments';
+import { emptyTotals, type CircuitTotals, type Transition } from '../circuit/circuit-status';
 import type { OriginCircuit } from '../circuit/origin-circuit';
-import { OPEN_REASONS, type OpenReason } from '../policy/policy';
+import type { PartNews } from '../circuit/part';
+import type { CircuitState } from '../options/attachments';
+import { OPEN_REASONS, type OpenReason } from '../policy/policy-status';
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
-import { onTransition } from './on-transition';
 
-type CountByState = Record<CircuitState, number>;
-type CountByOutcome = Record<keyof CircuitTotals, number>;
-
-/** What one value of the `circuit` attribute has counted, beyond the totals of its living circuits. */
-interface Account {
-  readonly label: string;
-  readonly calls: CountByOutcome;
-  readonly transitions: CountByState;
+/** What one set of attributes has counted. */
+export interface Account {
+  readonly attributes: { circuit: string; dry_run?: true };
+  readonly calls: Record<keyof CircuitTotals, number>;
+  readonly transitions: Record<CircuitState, number>;
   readonly openings: Record<OpenReason, number>;
+  partOpenings: number;
 }
 
-/** An account at one moment, with its living circuits added in. */
-export interface Reading extends Account {
-  readonly states: CountByState;
-  readonly window: { calls: number; failures: number };
-  limit: number;
-}
-
-/** A registry that is being reported, and how many have asked for that. */
-interface Following {
-  users: number;
-  readonly subscriptions: (() => void)[];
-}
+export const STATES = ['closed', 'open', 'half-open', 'isolated'] as const;
 
 const MAX_LABELS = 200;
 const OVERFLOW = 'other';
@@ -44,11 +30,14 @@ const RESERVED = /^_*other$/;
  * on exporting its last value, so a label that was given up would free nothing and freeze its gauges.
  */
 export class Ledger implements CircuitObserver {
-  readonly #followed = new Map<CircuitBreakerRegistry, Following>();
-  /** Registries whose totals were carried into the accounts when they were left. */
+  /** The registries that are being reported, and how many have asked for each. */
+  readonly #followed = new Map<CircuitBreakerRegistry, { users: number; leave(): void }>();
+  /** Registries that have been reported and left. Their calls since then are not counted. */
   readonly #left = new WeakSet<CircuitBreakerRegistry>();
+  readonly #labels = new Map<string, string>();
   readonly #accounts = new Map<string, Account>();
-  #overflow: Account | undefined;
+  /** How much of each circuit's totals is in the accounts. */
+  readonly #booked = new WeakMap<OriginCircuit, Readonly<CircuitTotals>>();
 
   /** Reports a registry, once however many ask. Returns the function that withdraws this request. */
   follow(registry: CircuitBreakerRegistry): () => void {
@@ -56,7 +45,7 @@ export class Ledger implements CircuitObserver {
     following.users++;
     return () => {
       if (--following.users > 0) return;
-      for (const unsubscribe of following.subscriptions) unsubscribe();
+      following.leave();
       for (const circuit of registry) this.removed(circuit);
       this.#followed.delete(registry);
       this.#left.add(registry);
@@ -64,91 +53,82 @@ export class Ledger implements CircuitObserver {
   }
 
   added({ name }: OriginCircuit): void {
-    this.#accountOf(name);
+    this.#labelOf(name);
   }
 
   removed(circuit: OriginCircuit): void {
-    this.#carry(circuit, 1);
+    this.#book(circuit, circuit.status());
   }
 
-  replacing(circuit: OriginCircuit): void {
-    this.#carry(circuit, 1);
-  }
-
-  /** Totals that come from a snapshot were counted when they happened, here or in another process. */
-  changed(circuit: OriginCircuit, cause: Cause): void {
-    if (cause === 'restore') this.#carry(circuit, -1);
-  }
-
-  /** One reading for each label, those whose circuit is gone included. */
-  read(): Iterable<Reading> {
-    const readings = new Map<Account, Reading>();
-    const readingOf = (account: Account): Reading => {
-      let reading = readings.get(account);
-      if (!reading) readings.set(account, (reading = emptyReading(account)));
-      return reading;
-    };
-    for (const account of this.#accounts.values()) readingOf(account);
-    if (this.#overflow) readingOf(this.#overflow);
-
-    for (const circuit of [...this.#followed.keys()].flatMap((registry) => [...registry])) {
-      const { name, state, totals, calls, failures, limit = 0 } = circuit.snapshot();
-      const reading = readingOf(this.#accountOf(name));
-      reading.states[state]++;
-      reading.limit += limit;
-      reading.window.calls += calls;
-      reading.window.failures += failures;
-      addTotals(reading.calls, totals, 1);
+  changed(circuit: OriginCircuit, { cause, before, after }: Transition): void {
+    const { phase } = after;
+    if (cause === 'restore') {
+      // Totals that come from a snapshot were counted when they happened, here or in another process.
+      this.#book(circuit, before);
+      this.#booked.set(circuit, after.totals);
+    } else if (phase.state === 'open' || phase.state !== before.phase.state) {
+      const { transitions, openings } = this.#book(circuit, after);
+      transitions[phase.state]++;
+      if (phase.state === 'open' || phase.state === 'isolated') openings[phase.reason]++;
     }
-    return readings.values();
   }
 
-  #join(registry: CircuitBreakerRegistry): Following {
+  partChanged(circuit: OriginCircuit, ...[name]: PartNews): void {
+    if (name === 'partOpened') this.#book(circuit, circuit.status()).partOpenings++;
+  }
+
+  /** Every account with its living circuits, of which it may have none left. */
+  read(): Map<Account, OriginCircuit[]> {
+    const living = new Map<Account, OriginCircuit[]>();
+    for (const account of this.#accounts.values()) living.set(account, []);
+    for (const circuit of [...this.#followed.keys()].flatMap((registry) => [...registry])) {
+      const account = this.#book(circuit, circuit.status());
+      if (!living.get(account)?.push(circuit)) living.set(account, [circuit]);
+    }
+    return living;
+  }
+
+  #join(registry: CircuitBreakerRegistry): { users: number; leave(): void } {
     for (const circuit of registry) {
       this.added(circuit);
-      if (this.#left.has(registry)) this.#carry(circuit, -1);
+      if (this.#left.has(registry)) this.#booked.set(circuit, circuit.status().totals);
     }
-    const counting = onTransition(registry, (name, state, reason) => {
-      const { transitions, openings } = this.#accountOf(name);
-      transitions[state]++;
-      if (reason) openings[reason]++;
-    });
-    const following = { users: 0, subscriptions: [registry.observe(this), ...counting] };
+    const following = { users: 0, leave: registry.observe(this) };
     this.#followed.set(registry, following);
     return following;
   }
 
-  #carry({ name, totals }: OriginCircuit, sign: 1 | -1): void {
-    addTotals(this.#accountOf(name).calls, totals, sign);
-  }
-
-  #accountOf(name: string): Account {
-    const known = this.#accounts.get(name);
-    if (known) return known;
-    if (this.#accounts.size >= MAX_LABELS) return (this.#overflow ??= emptyAccount(OVERFLOW));
-    const account = emptyAccount(RESERVED.test(name) ? `_${name}` : name);
-    this.#accounts.set(name, account);
+  /** Adds a circuit's latest calls to its account, and returns that. */
+  #book(circuit: OriginCircuit, { totals, isDryRun }: Transition['after']): Account {
+    const label = this.#labelOf(circuit.name);
+    const key = `${String(isDryRun)} ${label}`;
+    const account = this.#accounts.get(key) ?? emptyAccount(label, isDryRun);
+    this.#accounts.set(key, account);
+    const booked = this.#booked.get(circuit) ?? emptyTotals();
+    for (const outcome of Object.keys(totals) as (keyof CircuitTotals)[]) {
+      account.calls[outcome] += totals[outcome] - booked[outcome];
+    }
+    this.#booked.set(circuit, totals);
     return account;
   }
+
+  #labelOf(name: string): string {
+    if (this.#labels.size < MAX_LABELS)
+      this.#labels.set(name, RESERVED.test(name) ? `_${name}` : name);
+    return this.#labels.get(name) ?? OVERFLOW;
+  }
 }
 
-function emptyAccount(label: string): Account {
-  const openings = Object.fromEntries(OPEN_REASONS.map((it) => [it, 0])) as Account['openings'];
-  return { label, calls: emptyTotals(), transitions: noneByState(), openings };
+function emptyAccount(circuit: string, isDryRun: boolean): Account {
+  return {
+    attributes: isDryRun ? { circuit, dry_run: true } : { circuit },
+    calls: emptyTotals(),
+    transitions: zeros(STATES),
+    openings: zeros(OPEN_REASONS),
+    partOpenings: 0,
+  };
 }
 
-function emptyReading(account: Account): Reading {
-  const window = { calls: 0, failures: 0 };
-  return { ...account, calls: { ...account.calls }, states: noneByState(), window, limit: 0 };
-}
-
-function noneByState(): CountByState {
-  return { closed: 0, open: 0, 'half-open': 0, isolated: 0 };
-}
-
-function addTotals(sum: CircuitTotals, totals: CircuitTotals, sign: 1 | -1): void {
-  sum.success += sign * totals.success;
-  sum.failure += sign * totals.failure;
-  sum.ignored += sign * totals.ignored;
-  sum.refused += sign * totals.refused;
+function zeros<Key extends string>(keys: readonly Key[]): Record<Key, number> {
+  return Object.fromEntries(keys.map((key) => [key, 0])) as Record<Key, number>;
 }

@@ -1,42 +1,61 @@
-import type { Health } from './health';
+import type { PolicyStatus } from './policy-status';
+import type { PolicyRules, SentCall } from './sent-call';
+import { MAX_BREAK, MAX_FIRST_BREAK, MIN_BREAK, MOMENT, NEW_OUTAGE, PROMPT_COST } from './tuning';
 
 /** A break of `duration` milliseconds. Callers are told to come back up to `spread` after its end. */
 export interface Break {
   readonly duration: number;
   readonly spread: number;
-  /** For how long after its end the probe may be kept for another kind of call than the failing one. */
-  readonly yieldFor: number;
-  /** How much of it `Retry-After` added. That does not bind calls with other credentials. */
+  /** How much of it `Retry-After` added. */
   readonly askedFor?: number;
 }
 
-export const MIN_BREAK = 1000;
-export const MAX_FIRST_BREAK = 5000;
-const MAX_BREAK = 15_000;
-const MAX_SPREAD = 1000;
-/** How long a new outage is expected to go on, in seconds. An older one is expected to last longer. */
-const NEW_OUTAGE = 8;
-
 export function fixedBreak(duration: number): Break {
-  return { duration, spread: 0, yieldFor: 0 };
-}
-
-/** A break that lasts at least as long as the dependency `asked`. A chosen length binds every call. */
-export function lengthened(chosen: Break, asked: number): Break {
-  if (asked <= chosen.duration) return chosen;
-  return { ...fixedBreak(asked), askedFor: chosen.yieldFor && asked - chosen.duration };
+  return { duration, spread: 0 };
 }
 
 /**
  * Short breaks waste probes, and long ones refuse calls after the recovery. The sum of the two is least
- * at the square root of the time that the outage has left over the rate of calls.
+ * at the square root of a probe's cost, times the time that the outage has left, over the rate of calls.
  */
-export function selfTuningBreak({ outage, arrivals }: Health, now: number): Break {
-  const age = outage?.downFor(now) ?? 0;
+export function nextBreak(rules: PolicyRules, status: PolicyStatus): Break {
+  if (!rules.tunesBreaks) return fixedBreak(rules.fixedBreak);
+  const { outage, isUnresponsive, callsPerSecond } = status;
+  const left = (outage?.downFor ?? 0) + NEW_OUTAGE;
+  const best = Math.sqrt(((isUnresponsive ? 1 : PROMPT_COST) * left * 1000) / callsPerSecond);
   const most = outage ? MAX_BREAK : MAX_FIRST_BREAK;
-  const best = 1000 * Math.sqrt((age / 1000 + NEW_OUTAGE) / arrivals.perSecond(now));
   const duration = Math.round(Math.min(Math.max(best, MIN_BREAK), most));
-  return { duration, spread: Math.min(MAX_SPREAD, most - duration), yieldFor: duration };
+  return { duration, spread: Math.min(MOMENT, most - duration) };
+}
+
+/**
+ * A break, lengthened to what the dependency has `asked` for. A short burst often meets a long
+ * `Retry-After`, so by default that is believed only up to the outage's age, and breaks double toward it.
+ */
+export function lengthened(
+  chosen: Break,
+  asked: number,
+  rules: PolicyRules,
+  { outage }: PolicyStatus,
+): Break {
+  const believed = rules.obeysRetryAfter ? asked : Math.floor(outage?.downFor ?? 0);
+  const duration = Math.min(asked, believed, rules.maxRetryAfter);
+  const askedFor = duration - chosen.duration;
+  return askedFor > 0 ? { duration, spread: 0, askedFor } : chosen;
+}
+
+/** How long a probe blocks the next. One that hangs will hardly be answered, so it stands for a break. */
+export function leaseFor({ rules, latency }: SentCall, status: PolicyStatus): number {
+  if (!rules.seesHangs) return rules.probeTimeout;
+  const { usualLatency: usual } = status;
+  const standIn =
+    rules.tunesBreaks && usual && Math.max(1.5 * nextBreak(rules, status).duration, 4 * usual);
+  return Math.min(standIn || Infinity, latency.patience, rules.probeTimeout);
+}
+
+/** How long the calls that come with a probe wait for its verdict, when they do. */
+export function holdFor({ usualLatency }: PolicyStatus): number {
+  return Math.max(MOMENT, 4 * usualLatency);
 }
 
 /**

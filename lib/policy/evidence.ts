@@ -1,13 +1,11 @@
-import { emptyWindow, restoreWindow } from './sampling-window';
+import { windowFrom } from './sampling-window';
 import type { SamplingWindow, WindowRecord, WindowShape } from './sampling-window';
-
-/** The failures that open a quiet circuit. */
-export const MIN_FAILURES = 5;
+import { LONGEST_USUAL_RUN, MIN_FAILURES, SUCCESS_WORTH } from './tuning';
 
 /** Evidence, stored. A snapshot may lack `score` and `failingFor`. */
-export interface EvidenceRecord {
-  window: WindowRecord;
-  streak: number;
+export interface EvidenceRecord<Window = WindowRecord> {
+  window: Window;
+  streak?: number;
   score?: number;
   failingFor?: number;
 }
@@ -15,18 +13,25 @@ export interface EvidenceRecord {
 /** How calls have ended since the circuit last closed. */
 export class Evidence {
   #window: SamplingWindow;
-  #streak = 0;
-  #score = 0;
+  #streak: number;
+  #score: number;
   #failingSince: number | undefined;
   #streakSince: number | undefined;
+  /** The failures that have lately come between two successes. It outlasts a break. */
+  #usualRun = 0;
   /** Streams that began well and have no verdict yet. */
   #streams = 0;
 
-  constructor(shape: WindowShape) {
-    this.#window = emptyWindow(shape);
+  constructor(record: EvidenceRecord<WindowRecord | WindowShape>, savedAt: number) {
+    const { window, streak = 0, score = streak, failingFor = 0 } = record;
+    this.#window = windowFrom(window, savedAt);
+    this.#streak = streak;
+    this.#score = score;
+    if (score > 0) this.#failingSince = savedAt - failingFor;
+    if (streak > 0) this.#streakSince = savedAt - failingFor;
   }
 
-  get window(): Pick<SamplingWindow, 'calls' | 'failures' | 'size' | 'duration'> {
+  get window(): Pick<SamplingWindow, 'calls' | 'failures' | 'size' | 'duration' | 'expire'> {
     return this.#window;
   }
 
@@ -35,7 +40,7 @@ export class Evidence {
     return this.#streak;
   }
 
-  /** Gains 1 for a failure and loses 2 for a success, so it climbs only when two calls in three fail. */
+  /** Rises with failures and falls with successes. */
   get score(): number {
     return this.#score;
   }
@@ -43,6 +48,12 @@ export class Evidence {
   /** The score that opens the circuit. A busy dependency has more chances of a bad run by luck. */
   get openingScore(): number {
     return Math.max(MIN_FAILURES, Math.sqrt(this.#window.calls - this.#window.failures));
+  }
+
+  /** How often the streak would come about by itself. Each success in the window began another chance of one. */
+  get chanceOfStreak(): number {
+    const chances = Math.max(1, (this.#window.calls - this.#window.failures) / MIN_FAILURES);
+    return chances * (this.#usualRun / (1 + this.#usualRun)) ** this.#streak;
   }
 
   /** When the first failure of the score came, or of the streak. */
@@ -54,21 +65,30 @@ export class Evidence {
     return this.#streakSince ?? Infinity;
   }
 
-  addSuccess(now: number): void {
+  /** The run that a probe's success ends was an outage, and is no sign of what is usual. */
+  addSuccess(now: number, isProbe = false): void {
     this.#window.add(false, now);
-    if (this.#score > 0) this.#lowerScore();
+    if (!isProbe) this.learnRun(this.#streak);
     this.#streak = 0;
-    this.#streakSince = undefined;
+    this.forgive(SUCCESS_WORTH);
+  }
+
+  /** Quick to rise, because until it has risen, each run of failures costs a break. */
+  learnRun(failures: number): void {
+    const run = Math.min(failures, LONGEST_USUAL_RUN);
+    this.#usualRun += (run - this.#usualRun) / (run > this.#usualRun ? 3 : 8);
   }
 
   /** A cancellation counts as a success, but ends no streak. Only one that `wasAnswered` is good news. */
   addCancellation(now: number, wasAnswered: boolean): void {
     this.#window.add(false, now);
-    if (wasAnswered) this.#lowerScore();
+    if (wasAnswered) this.#lowerScore(SUCCESS_WORTH);
   }
 
-  addFailure(now: number): void {
+  /** One that `isPartOnly` shows in the window, and does not count towards opening. */
+  addFailure(now: number, isPartOnly: boolean): void {
     this.#window.add(true, now);
+    if (isPartOnly) return;
     this.#streak++;
     // Bounded, so that failures which were put up with are soon forgotten when they stop.
     this.#score = Math.min(this.#score + 1, Math.ceil(2 * this.openingScore));
@@ -76,21 +96,27 @@ export class Evidence {
     this.#streakSince ??= now;
   }
 
-  /** Starts one failure short of opening. Two successes undo that. */
-  beginProbation(): void {
-    this.#score = MIN_FAILURES - 1;
+  /** Takes back so many failures. */
+  forgive(failures: number): void {
+    this.#streak = Math.max(0, this.#streak - failures);
+    if (this.#streak === 0) this.#streakSince = undefined;
+    this.#lowerScore(failures);
+  }
+
+  /** Starts afresh after a break. On probation that is one failure short of opening. */
+  restart(isOnProbation: boolean): void {
+    this.#window = windowFrom({ size: this.#window.size, duration: this.#window.duration }, 0);
+    this.forgive(Infinity);
+    this.#streams = 0;
+    this.#score = isOnProbation ? MIN_FAILURES - 1 : 0;
   }
 
   endProbation(): void {
-    this.#score = Math.min(this.#score, this.#streak);
+    this.#lowerScore(Math.max(0, this.#score - this.#streak));
   }
 
-  streamBegan(): void {
-    this.#streams++;
-  }
-
-  streamEnded(): void {
-    if (this.#streams > 0) this.#streams--;
+  countStreams(change: 1 | -1): void {
+    this.#streams = Math.max(0, this.#streams + change);
   }
 
   /**
@@ -102,17 +128,7 @@ export class Evidence {
     this.#streams = 0;
   }
 
-  expire(now: number): void {
-    this.#window.expire(now);
-  }
-
-  /** Empties the window, if it has another shape. */
-  reshape(shape: WindowShape): void {
-    const { size, duration } = this.#window;
-    if (shape.size !== size || shape.duration !== duration) this.#window = emptyWindow(shape);
-  }
-
-  save(now: number): EvidenceRecord {
+  save(now: number): Required<EvidenceRecord> {
     return {
       window: this.#window.save(now),
       streak: this.#streak,
@@ -121,18 +137,8 @@ export class Evidence {
     };
   }
 
-  #lowerScore(): void {
-    this.#score = Math.max(0, this.#score - 2);
+  #lowerScore(by: number): void {
+    this.#score = Math.max(0, this.#score - by);
     if (this.#score === 0) this.#failingSince = undefined;
-  }
-
-  static restore(record: EvidenceRecord, savedAt: number): Evidence {
-    const { window, streak, score = streak, failingFor = 0 } = record;
-    const evidence = new Evidence(window);
-    evidence.#window = restoreWindow(window, savedAt);
-    evidence.#streak = streak;
-    evidence.#score = score;
-    if (score > 0) evidence.#failingSince = savedAt - failingFor;
-    return evidence;
   }
 }

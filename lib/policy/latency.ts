@@ -1,11 +1,5 @@
-/** The least and the first patience, in milliseconds. */
-export const MIN_PATIENCE = 5000;
-export const FIRST_PATIENCE = 60_000;
-
-/** How long the usual latency takes to follow a lasting change, and the slowest to fade. */
-const MEMORY = 30_000;
-/** The most that one answer counts for, so that a quiet circuit remembers several. */
-const MAX_WEIGHT = 0.1;
+import { FIRST_PATIENCE, LONGEST_MEMORY, MAX_WEIGHT, MEMORY } from './tuning';
+import { MIN_PATIENCE, MIN_QUEUE, ORDERLY_ANSWERS } from './tuning';
 
 /** Latency, stored. */
 export interface LatencyRecord {
@@ -14,41 +8,87 @@ export interface LatencyRecord {
   answers: number;
 }
 
-/** How long successes take. */
+/** The latest answer that needed more than the least patience, and how long to keep that patience. */
+interface SlowAnswer {
+  readonly at: number;
+  readonly keepFor: number;
+}
+
+/** How long the successes of a circuit or a route take. */
 export class Latency {
   /** The mean of the logarithms, so that neither a cold start nor a rare slow report drags it far. */
-  #logUsual = 0;
-  #slowest = 0;
-  #answers = 0;
+  #logUsual: number;
+  #slowest: number;
+  /** Until there are enough, only those that overtook no call. */
+  #answers: number;
   #learntAt = 0;
+  #slow: SlowAnswer | undefined;
+
+  constructor(record?: LatencyRecord) {
+    this.#logUsual = Math.log1p(record?.usual ?? 0);
+    this.#slowest = record?.slowest ?? 0;
+    this.#answers = record?.answers ?? 0;
+  }
 
   /** A typical success's milliseconds: 0 before the first. */
   get usual(): number {
     return Math.round(Math.expm1(this.#logUsual) * 1000) / 1000;
   }
 
-  /** How long a call may go unanswered before that is a sign of trouble. */
-  get patience(): number {
-    if (this.#answers === 0) return FIRST_PATIENCE;
-    return Math.max(MIN_PATIENCE, 4 * this.usual, 1.5 * this.#slowest);
+  /** The most that an answer takes which has stood in no queue. */
+  get prompt(): number {
+    return 2 * this.usual + 100;
   }
 
-  /** An answer from a dependency that is not `well` says how slow it can be, but not what is usual. */
-  learn(ms: number, now: number, well: boolean): void {
-    const weight = Math.min(Math.max(now - this.#learntAt, 0) / MEMORY, MAX_WEIGHT);
+  /** The least that an answer takes which has stood in a queue that is worth a break. */
+  get late(): number {
+    return Math.max(MIN_QUEUE, 8 * this.usual);
+  }
+
+  /** How long a call may go unanswered before that is a failure. */
+  get patience(): number {
+    const least = this.isSettled ? MIN_PATIENCE : FIRST_PATIENCE;
+    return Math.max(least, 4 * this.usual, 1.5 * this.#slowest);
+  }
+
+  get isSettled(): boolean {
+    return this.#answers >= ORDERLY_ANSWERS;
+  }
+
+  /** Whether some calls are slow by nature, as long polls are. */
+  get hasSlowCalls(): boolean {
+    return this.#slowest > MIN_PATIENCE;
+  }
+
+  /** An answer that is not `typical` says how slow the dependency can be, but not what is usual. */
+  learn(ms: number, now: number, isTypical: boolean, hasOvertaken: boolean): void {
+    const weight = Math.min((now - this.#learntAt) / MEMORY, MAX_WEIGHT);
     this.#learntAt = Math.floor(now);
-    this.#slowest = Math.max(ms, this.#slowest * (1 - weight / 2));
-    if (!well && this.#answers > 0) return;
-    this.#logUsual += (Math.log(ms + 1) - this.#logUsual) * Math.max(weight, 1 / ++this.#answers);
+    if (ms > MIN_PATIENCE && 2 * ms > this.#slowest) this.#rememberSlow(ms, now);
+    const isKept = this.#slow && now - this.#slow.at < this.#slow.keepFor;
+    this.#slowest = Math.max(ms, this.#slowest * (isKept ? 1 : 1 - weight / 2));
+
+    if (!isTypical && this.isSettled) return;
+    this.#logUsual += (Math.log1p(ms) - this.#logUsual) * Math.max(weight, 1 / (this.#answers + 1));
+    if (!hasOvertaken) this.#answers++;
+  }
+
+  /** Returns the function that forgets whatever is learnt from now on. */
+  checkpoint(): () => void {
+    const before = [this.#logUsual, this.#slowest, this.#slow] as const;
+    return () => {
+      [this.#logUsual, this.#slowest, this.#slow] = before;
+    };
   }
 
   save(): LatencyRecord {
     return { usual: this.usual, slowest: this.#slowest, answers: this.#answers };
   }
 
-  restore({ usual, slowest, answers }: LatencyRecord): void {
-    this.#logUsual = Math.log(usual + 1);
-    this.#slowest = slowest;
-    this.#answers = answers;
+  /** Slowness that comes back after it was forgotten is a job's, and is kept until well past its next run. */
+  #rememberSlow(ms: number, now: number): void {
+    const { at = now, keepFor = 0 } = this.#slow ?? {};
+    const needed = ms > this.patience ? Math.min(4 * (now - at), LONGEST_MEMORY) : 0;
+    this.#slow = { at: now, keepFor: Math.max(keepFor, needed) };
   }
 }

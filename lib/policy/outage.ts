@@ -1,13 +1,7 @@
-import type { CallKinds } from './call-kinds';
-import { QueueWatch } from './queue-watch';
-
-/** For how long after a close an opening is a relapse. */
-const PROBATION = 10_000;
-/** The bounds of the time that a circuit stays closed once breaks have stopped helping. */
-const MIN_TOLERANCE = 2000;
-const MAX_TOLERANCE = 60_000;
-/** The successes after a close which show that the dependency was really back, if only for a while. */
-const GOOD_SPELL = 3;
+import { ConcurrencyLimit } from './concurrency-limit';
+import type { Haste } from './sent-call';
+import { EARLY_PROBES, FIRST_LIMIT_LIFE, GOOD_SPELL, MAX_LIMIT_LIFE } from './tuning';
+import { MAX_FIRST_BREAK, MAX_TOLERANCE, MIN_TOLERANCE, MOMENT, PROBATION } from './tuning';
 
 /** An outage, stored. `closedFor` is absent while calls are stopped. */
 export interface OutageRecord {
@@ -20,127 +14,73 @@ export interface OutageRecord {
   closedFor?: number;
 }
 
+/** What others may know of an outage. */
+export interface OutageStatus extends OutageRecord {
+  refused: number;
+  /** For how long nobody had called before the latest call. */
+  lull: number;
+  isTolerated: boolean;
+}
+
+/** What has shown an outage: `hang` is only the want of answers, which may yet come. */
+export type Symptom = 'errors' | 'timeouts' | 'hang' | 'overload';
+
 /** One spell of trouble: from an opening, through any relapses, to the end of the last probation. */
 export class Outage {
-  readonly since: number;
+  readonly #since: number;
   #downSince: number;
-  #openedAt: number;
   #closedAt: number | undefined;
   #calledAt: number;
-  #relapses = 0;
+  #lull = 0;
+  #refused = 0;
+  #relapses: number;
   /** Breaks in a row after which the first probe passed. */
-  #needlessBreaks = 0;
+  #needlessBreaks: number;
   /** Successes since the latest close. */
   #successes = 0;
   /** Whether the latest relapse came after a good spell. */
-  #wasBack = false;
-  /** The most promising kind of call that has been refused, and how many have been that had not failed. */
-  #waitingKind = 0;
-  #hopefulRefusals = 0;
-  #holdsCallsUntil = -Infinity;
-  #timedOut = false;
-  #queue: QueueWatch | undefined;
+  #wasBack: boolean;
+  #timedOut: boolean;
+  #isOverload = false;
+  #isInDoubt = false;
+  #earlyProbes = 0;
+  #gestureAt = -Infinity;
+  #limit: ConcurrencyLimit | undefined;
 
-  constructor(since: number) {
-    this.since = this.#downSince = this.#openedAt = this.#calledAt = since;
+  constructor(record: Partial<OutageRecord>, savedAt: number) {
+    this.#since = savedAt - (record.age ?? 0);
+    this.#downSince = savedAt - (record.downFor ?? 0);
+    this.#calledAt = savedAt;
+    this.#relapses = record.relapses ?? 0;
+    this.#needlessBreaks = record.needlessBreaks ?? 0;
+    this.#timedOut = record.timedOut ?? false;
+    this.#wasBack = record.wasBack ?? false;
+    if (record.closedFor !== undefined) this.#closedAt = savedAt - record.closedFor;
   }
 
-  static restore(record: OutageRecord, savedAt: number): Outage {
-    const outage = new Outage(savedAt - record.age);
-    outage.#downSince = savedAt - record.downFor;
-    outage.#calledAt = savedAt;
-    outage.#relapses = record.relapses;
-    outage.#needlessBreaks = record.needlessBreaks;
-    outage.#timedOut = record.timedOut;
-    outage.#wasBack = record.wasBack;
-    if (record.closedFor !== undefined) outage.#closedAt = savedAt - record.closedFor;
-    return outage;
+  /** Whether answers come from a queue that we know of. */
+  get isOverload(): boolean {
+    return this.#isOverload;
   }
 
-  get relapses(): number {
-    return this.#relapses;
-  }
-
-  /** Whether it has shown itself in timeouts or a hang, and not only in errors. */
-  get timedOut(): boolean {
-    return this.#timedOut;
-  }
-
-  /** When a call last came, while calls are stopped. */
-  get calledAt(): number {
-    return this.#calledAt;
-  }
-
-  /** Until then, calls wait for a probe's verdict and are not refused. */
-  get holdsCallsUntil(): number {
-    return this.#holdsCallsUntil;
-  }
-
-  /** Whether answers have slowed down since the close, as they did on the way to the timeouts. */
-  get isQueueing(): boolean {
-    return this.#queue?.seesQueue === true;
+  /** Whether no call has really failed, so that a late success would show that they were only slow. */
+  get isInDoubt(): boolean {
+    return this.#isInDoubt && !this.#isOverload;
   }
 
   /** A dependency that is either quite up or quite down is not troubled by the number of our calls. */
   get callsForLimit(): boolean {
-    const isFlapping = this.#wasBack && this.#needlessBreaks === 0;
-    return this.#relapses > 0 && (this.#timedOut || !isFlapping);
+    const isFlapping = this.#wasBack && this.#needlessBreaks === 0 && !this.#timedOut;
+    return this.#isOverload || (this.#relapses > 0 && !isFlapping);
   }
 
-  /** The milliseconds since the dependency last worked for a while. */
-  downFor(now: number): number {
-    return this.#successes >= GOOD_SPELL ? 0 : Math.max(0, now - this.#downSince);
+  /** Whether the dependency has really been back since the latest close. */
+  get hasGoodSpell(): boolean {
+    return this.#successes >= GOOD_SPELL;
   }
 
-  opened(now: number, timedOut: boolean): void {
-    if (this.#closedAt !== undefined) {
-      this.#relapses++;
-      this.#wasBack = this.#successes >= GOOD_SPELL;
-      if (this.#wasBack) this.#downSince = now;
-    }
-    this.#closedAt = undefined;
-    this.#openedAt = this.#calledAt = now;
-    this.#successes = 0;
-    this.#queue = undefined;
-    this.#holdsCallsUntil = -Infinity;
-    this.#timedOut ||= timedOut;
-  }
-
-  refused(now: number, kind: number, kinds: CallKinds | undefined): void {
-    this.#calledAt = now;
-    if (!kind || !kinds) return;
-    const promise = kinds.promise(kind);
-    if (promise > kinds.promise(kinds.lastFailed)) this.#hopefulRefusals++;
-    if (!this.#waitingKind || promise >= kinds.promise(this.#waitingKind)) this.#waitingKind = kind;
-  }
-
-  /** Whether calls that are more likely to succeed than one of this kind are being refused. */
-  hasBetterWaiting(kind: number, kinds: CallKinds): boolean {
-    return this.#hopefulRefusals >= 2 && kinds.promise(kind) < kinds.promise(this.#waitingKind);
-  }
-
-  /** A probe goes out, and the calls of the next `hold` milliseconds may wait for it. */
-  probed(now: number, hold: number): void {
-    this.#calledAt = now;
-    this.#holdsCallsUntil = Math.max(this.#holdsCallsUntil, now + hold);
-  }
-
-  closed(now: number, failedProbes: number): void {
-    this.#closedAt = now;
-    this.#needlessBreaks = failedProbes === 0 ? this.#needlessBreaks + 1 : 0;
-  }
-
-  /** `ms` is how long the call took, if that means anything. */
-  succeeded(sentAt: number, ms: number | undefined, usual: number): void {
-    if (this.#closedAt !== undefined) this.#successes++;
-    if (!this.#timedOut || ms === undefined || sentAt < this.#openedAt) return;
-    if (this.#closedAt === undefined) this.#queue = new QueueWatch(ms);
-    else this.#queue?.add(sentAt, ms, usual);
-  }
-
-  /** Among many calls some succeed by luck, so only the first ones after a close can make a good spell. */
-  failed(): void {
-    if (this.#closedAt !== undefined && this.#successes < GOOD_SPELL) this.#successes = -Infinity;
+  limitAt(now: number): ConcurrencyLimit | undefined {
+    return this.#limit && now < this.#limit.endsAt ? this.#limit : undefined;
   }
 
   /**
@@ -152,18 +92,82 @@ export class Outage {
   }
 
   isOver(now: number): boolean {
-    return now - (this.#closedAt ?? Infinity) >= this.#tolerance + PROBATION;
+    const calmAt = (this.#closedAt ?? Infinity) + this.#tolerance;
+    return now >= Math.max(calmAt, this.#limit?.endsAt ?? -Infinity) + PROBATION;
+  }
+
+  /** Says whether a call may probe before the break is over, and counts that. */
+  allowsEarlyProbe(haste: Haste, now: number): boolean {
+    if (haste === 'unlike') {
+      // The first few may have gone to broken calls, before it was clear what those have in common.
+      const earned = Math.max(0, Math.log2((now - this.#since) / MAX_FIRST_BREAK));
+      return this.#earlyProbes < EARLY_PROBES + earned && ++this.#earlyProbes > 0;
+    }
+    // One gesture lasts for seconds, and must not set a loop free.
+    if (now - this.#gestureAt < MOMENT) return false;
+    this.#gestureAt = now;
+    return true;
+  }
+
+  called(now: number, isRefused: boolean): void {
+    this.#lull = now - this.#calledAt;
+    this.#calledAt = now;
+    if (isRefused) this.#refused++;
+  }
+
+  succeeded(): void {
+    if (this.#closedAt !== undefined) this.#successes++;
+  }
+
+  /** Among many calls some succeed by luck, so only the first ones after a close can make a good spell. */
+  failed(): void {
+    if (this.#closedAt !== undefined && this.#successes < GOOD_SPELL) this.#successes = -Infinity;
+  }
+
+  /** A call has ended in a failure. */
+  confirm(): void {
+    this.#isInDoubt = false;
+  }
+
+  opened(now: number, symptom: Symptom, wasClosed: boolean): void {
+    if (this.#closedAt !== undefined) {
+      this.#relapses++;
+      this.#wasBack = this.hasGoodSpell;
+      if (this.#wasBack) this.#downSince = now;
+    }
+    if (wasClosed) this.#isInDoubt = symptom === 'hang';
+    this.#closedAt = this.#limit = undefined;
+    this.#successes = 0;
+    this.#timedOut ||= symptom !== 'errors';
+    this.#isOverload ||= symptom === 'overload';
+  }
+
+  closed(now: number, failedProbes: number): void {
+    this.#closedAt = now;
+    this.#needlessBreaks = failedProbes === 0 ? this.#needlessBreaks + 1 : 0;
+  }
+
+  beginLimit(calls: number, callsPerSecond: number, now: number): void {
+    const life = Math.min(FIRST_LIMIT_LIFE * 2 ** Math.max(0, this.#relapses - 1), MAX_LIMIT_LIFE);
+    const lapsesAt = (this.#closedAt ?? now) + life;
+    const terms = { calls, lapsesAt, callsPerSecond, isCautious: this.#timedOut };
+    this.#limit = new ConcurrencyLimit(terms, now);
+  }
+
+  status(now: number): OutageStatus {
+    const isTolerated = this.isTolerated(now);
+    return Object.assign(this.save(now), { refused: this.#refused, lull: this.#lull, isTolerated });
   }
 
   save(now: number): OutageRecord {
     return {
-      age: Math.max(0, now - this.since),
-      downFor: this.downFor(now),
+      age: now - this.#since,
+      downFor: this.hasGoodSpell ? 0 : now - this.#downSince,
       relapses: this.#relapses,
       needlessBreaks: this.#needlessBreaks,
       timedOut: this.#timedOut,
       wasBack: this.#wasBack,
-      ...(this.#closedAt !== undefined && { closedFor: Math.max(0, now - this.#closedAt) }),
+      ...(this.#closedAt !== undefined && { closedFor: now - this.#closedAt }),
     };
   }
 

@@ -1,195 +1,262 @@
-import { fixedBreak, MAX_FIRST_BREAK, MIN_BREAK, selfTuningBreak, type Break } from './breaks';
-import { MIN_FAILURES } from './evidence';
-import type { Health, HealthView } from './health';
-import { FIRST_PATIENCE, MIN_PATIENCE } from './latency';
-import type { SentCall } from './sent-call';
-import { ratioRule, selfTuningRule, streakRule, type Run, type TripRule } from './trip-rules';
+import { Arrivals } from './arrivals';
+import { Evidence } from './evidence';
+import type { Latency } from './latency';
+import { Norms } from './norms';
+import { Outage, type OutageStatus, type Symptom } from './outage';
+import type { OpenReason, PolicyRecord, PolicyStatus } from './policy-status';
+import type { WindowRecord, WindowShape } from './sampling-window';
+import type { Haste, PolicyRules, Report, SentCall } from './sent-call';
+import { outlastsBlip, type Trouble } from './trip-rules';
+import { LIGHT_LOAD, MIN_BREAK, MIN_FAILURES, MIN_WAIT } from './tuning';
 
 /**
- * Why a circuit stopped calls.
+ * What follows from a report, if anything: an opening for a reason, or one of these.
  *
- * - `failures`: a run of them. `failure-ratio`: their share of the window.
- * - `relapse`: either of those, soon after a close. `hang`: calls went unanswered.
- * - `probe`: the probe failed. `fleet`: other processes saw an outage. `manual`: by hand.
+ * - `pass`: the probe has passed. `acquit`: the calls that seemed to hang were only slow.
+ * - `single-out`: the suspect gets a break of its own. `void`: the call says nothing, whatever its verdict.
  */
-export type OpenReason = (typeof OPEN_REASONS)[number];
+export type Decision = OpenReason | 'pass' | 'acquit' | 'single-out' | 'void' | undefined;
 
-export const OPEN_REASONS = [
-  'failures',
-  'failure-ratio',
-  'hang',
-  'relapse',
-  'probe',
-  'fleet',
-  'manual',
-] as const;
+/** A report's call was admitted in the circuit's present phase, closed or as a `probe`, or in a `past` one. */
+export type Standing = 'closed' | 'probe' | 'past';
 
-/** The options that choose a policy, as the layers name them. */
-export interface PolicyOptions {
-  readonly threshold?: number | 'auto' | false;
-  readonly failureRatio?: number;
-  readonly minimumThroughput?: number;
-  readonly samplingSize?: number;
-  readonly breakDuration?: number | 'auto';
-  readonly breakDurationGenerator?: unknown;
-  readonly slowCallDuration?: number | 'auto' | false;
-}
+/**
+ * How a circuit comes to be closed.
+ *
+ * - `probation`: a probe has passed, after `failedProbes`, and `held` calls have waited for it.
+ * - `acquittal`: the trouble was none of the whole's. `afresh`: all evidence is to be forgotten.
+ * - `as-it-was`: the break was on others' word, and what failed here still counts.
+ */
+export type Closing =
+  | { readonly how: 'probation'; readonly failedProbes: number; readonly held?: number }
+  | { readonly how: 'acquittal' | 'afresh' | 'as-it-was' };
 
-/** Beside the ratio rule, the share of the window that lets a busy circuit ride out a short streak. */
-const STREAK_SHARE = 0.03;
-/** A caller that gives up sooner than this was not waiting for a hung dependency. */
-const MIN_WAIT = 500;
-/** With no call for this long, nothing is known of whether the dependency is back. */
-const LULL = 1000;
-
-const SELF_TUNING = [selfTuningRule];
-
-/** Decides when to open, for how long, and what to admit. It holds no state, and reads no clock. */
+/**
+ * Decides for one stream of calls, a whole dependency's or a part's, and alone writes what is learnt of
+ * it. It reads no clock, and its size is bounded whatever the calls.
+ */
 export class Policy {
-  /** The milliseconds after which a call counts as a failure, if that is fixed. */
-  readonly slowAfter: number | undefined;
-  /** Whether calls that go unanswered can open the circuit. */
-  readonly seesHangs: boolean;
-  /** Whether it chooses its own breaks, and how calls come back after one. */
-  readonly tunesBreaks: boolean;
-  /** Whether it needs every success in the right bucket of the window, as a ratio over time does. */
-  readonly datesCalls: boolean;
-  readonly #rules: readonly TripRule[];
-  readonly #fixedBreak: number;
+  readonly #arrivals: Arrivals;
+  readonly #norms: Norms;
+  #evidence: Evidence;
+  #outage: Outage | undefined;
+  #isUnresponsive: boolean;
+  #objection: string | undefined;
 
-  constructor(options: PolicyOptions) {
-    const { breakDuration = 'auto', slowCallDuration = 'auto' } = options;
-    this.slowAfter = typeof slowCallDuration === 'number' ? slowCallDuration : undefined;
-    this.seesHangs = slowCallDuration === 'auto';
-    this.tunesBreaks = breakDuration === 'auto' && !options.breakDurationGenerator;
-    this.#rules = tripRules(options);
-    this.datesCalls =
-      !options.samplingSize && this.#rules.some((it) => it.reason === 'failure-ratio');
-    this.#fixedBreak = breakDuration === 'auto' ? MAX_FIRST_BREAK : breakDuration;
+  /** `savedAt` is when `record` was true. A window that is only a shape starts empty. */
+  constructor(record: PolicyRecord<WindowRecord | WindowShape>, savedAt: number) {
+    const { window, streak, limit, learnt } = record;
+    this.#arrivals = new Arrivals(learnt?.arrivals, savedAt);
+    this.#norms = new Norms(learnt?.latency);
+    this.#evidence = new Evidence({ ...learnt, window, streak }, savedAt);
+    this.#isUnresponsive = learnt?.unresponsive ?? false;
+    this.#outage = learnt?.outage && new Outage(learnt.outage, savedAt);
+    if (limit) this.#outage?.beginLimit(limit, this.#arrivals.perSecond(savedAt), savedAt);
   }
 
-  /** Whether it chooses when to open, and so rides out blips, broken routes and rate limits. */
-  get tunesOpening(): boolean {
-    return this.#rules === SELF_TUNING;
+  /** What is normal for the calls that have no route. */
+  get latency(): Latency {
+    return this.#norms.latency;
   }
 
-  /** The longest that a caller is told to wait for a probe's verdict. */
-  get probeRetryAfter(): number {
-    return this.tunesBreaks ? MIN_BREAK : this.#fixedBreak;
-  }
-
-  /** Why a failure should open a closed circuit, if it should. */
-  reasonToOpen(health: Health, now: number): OpenReason | undefined {
-    return this.#rules.find((rule) => rule.isMet(health, now))?.reason;
-  }
-
-  /** Whether a success should open a closed circuit: it is one of a queue that only a limit can stop. */
-  seesOverloadReturn({ outage }: Health): boolean {
-    return !!outage?.isQueueing && outage.relapses === 0 && this.tunesOpening && this.tunesBreaks;
-  }
-
-  /** Whether the pooled failures of several processes show an outage. Ratios are not pooled. */
-  showsOutage(run: Run): boolean {
-    return this.#rules.some((rule) => rule.reason === 'failures' && rule.isMetBy(run));
-  }
-
-  /** Whether a circuit that had seen this run would have opened by itself. */
-  wouldOpen(run: Run): boolean {
-    return this.#rules.some((rule) => rule.isMetBy(run));
-  }
-
-  nextBreak(health: Health, now: number): Break {
-    return this.tunesBreaks ? selfTuningBreak(health, now) : fixedBreak(this.#fixedBreak);
-  }
-
-  /**
-   * How much later than the end of a break a call of this kind may probe. A kind that has failed leaves
-   * that to others for a while, since it may be all that is broken.
-   */
-  waitPastBreak(health: Health, { yieldFor, askedFor }: Break, kind: number): number {
-    if (askedFor && health.kinds?.hasOtherKey(kind)) return -askedFor;
-    return this.#shouldYield(health, kind) ? yieldFor : 0;
-  }
-
-  /** The same, after a probe that has hung. */
-  waitPastLease(health: Health, kind: number): number {
-    return this.tunesBreaks && this.#shouldYield(health, kind) ? MIN_PATIENCE / 2 : 0;
-  }
-
-  /** For how long the calls that come with a probe wait for its verdict: after a lull, they all would. */
-  waitForProbe(health: Health, reason: OpenReason, now: number): number {
-    const isAfterLull = now - (health.outage?.calledAt ?? now) >= LULL;
-    // A circuit that only followed the fleet would have refused none of them by itself.
-    const mayWait = this.tunesBreaks || reason === 'fleet';
-    return mayWait && isAfterLull ? Math.max(LULL, 4 * health.latencyOf(0).usual) : 0;
-  }
-
-  /** Where a limit starts after a close, if one may. Calls that have waited for the probe all get their turn. */
-  firstLimit(waiting: number): number | undefined {
-    return this.tunesBreaks ? Math.max(1, waiting) : undefined;
-  }
-
-  /** The calls that may be in flight, while there is a limit. */
-  limit(health: Health, now: number): number | undefined {
-    return this.tunesBreaks ? health.limitAt(now) : undefined;
+  /** Lets time pass. Returns the outage that has ended by that, if one has. */
+  age(now: number): OutageStatus | undefined {
+    const outage = this.#outage;
+    if (!outage?.isOver(now)) return undefined;
+    this.#outage = undefined;
+    this.#evidence.endProbation();
+    return outage.status(now);
   }
 
   /** The milliseconds until a closed circuit may have room for another call: 0 if it has now. */
-  waitForRoom(health: Health, now: number): number {
-    const isFull = health.inFlight >= (this.limit(health, now) ?? Infinity);
-    return isFull ? Math.max(1, Math.min(health.latencyOf(0).usual, MIN_BREAK)) : 0;
+  untilRoom({ tunesBreaks }: PolicyRules, now: number): number {
+    const isFull = tunesBreaks && this.#outage?.limitAt(now)?.isFull(now);
+    return isFull ? Math.ceil(Math.max(1, Math.min(this.latency.usual, MIN_BREAK))) : 0;
   }
 
-  /** How long a call may go unanswered before that counts against the dependency. */
-  patience(health: HealthView, { kind }: Pick<SentCall, 'kind'>): number {
-    return this.seesHangs ? health.latencyOf(kind).patience : Infinity;
+  /** A call has come, and would have to `wait`. Says whether it goes out. */
+  arrived(call: SentCall, now: number, wait: number, haste: Haste | undefined): boolean {
+    this.#arrivals.add(now);
+    const outage = this.#outage;
+    if (!outage) return wait === 0;
+    const goes =
+      wait === 0 || (!!haste && call.rules.tunesBreaks && outage.allowsEarlyProbe(haste, now));
+    outage.called(now, !goes);
+    if (goes) outage.limitAt(now)?.admitted(call);
+    else outage.limitAt(now)?.refused(now);
+    return goes;
   }
 
-  /** How long a probe blocks the next. In a hang it will hardly be answered, so it stands for a break. */
-  probePatience(health: Health, call: Pick<SentCall, 'kind'>, now: number): number {
-    const patience = this.patience(health, call);
-    const { usual } = health.latencyOf(call.kind);
-    if (!this.seesHangs || !this.tunesBreaks || !health.isUnresponsive || !usual) return patience;
-    return Math.min(patience, Math.max(1.5 * selfTuningBreak(health, now).duration, 4 * usual));
+  reported(call: SentCall, report: Report, standing: Standing): Decision {
+    const { verdict, givenUp, now } = report;
+    const isCurrent = standing !== 'past';
+    if (isCurrent && call.isStreaming) this.#evidence.countStreams(-1);
+    if (verdict === 'failure') {
+      return isImpatient(call, report) ? 'void' : this.#failed(call, report, standing);
+    }
+    if (verdict === 'ignore') {
+      // Failures that were waiting for this call's success have waited in vain.
+      const wasAwaited = report.isLast && standing === 'closed' && this.#evidence.streak > 0;
+      return wasAwaited && call.rules.tunesOpening ? this.#reasonToOpen(call, report) : undefined;
+    }
+    if (givenUp !== 'cancellation') return this.#succeeded(call, report, standing);
+    if (this.#isUnresponsive && !call.isStreaming) return 'void';
+    if (isCurrent) this.#evidence.addCancellation(now, call.isStreaming);
+    return standing === 'probe' ? 'pass' : undefined;
   }
 
-  /** Whether a success after `ms` is one of the calls that were taken to hang, and so shows that they did not. */
-  disprovesHang(health: Health, ms: number): boolean {
-    return (
-      2 * ms >= Math.min(Math.max(MIN_PATIENCE, 8 * health.latencyOf(0).usual), FIRST_PATIENCE)
+  /** Calls are being stopped. That begins an outage, or goes on with one. */
+  opened(reason: OpenReason, wasClosed: boolean, now: number): void {
+    if (!this.#outage || (wasClosed && reason === 'manual')) this.#outage = new Outage({}, now);
+    const symptom = symptomOf(reason, this.#isUnresponsive, wasClosed ? this.#norms.queue : 'none');
+    // A probe that passed amid prompt failures has shown how few calls succeed.
+    const wasLuck = reason === 'relapse' && symptom === 'errors' && !this.#outage.hasGoodSpell;
+    if (wasLuck) this.#evidence.learnRun(Infinity);
+    this.#outage.opened(now, symptom, wasClosed);
+    this.#isUnresponsive ||= reason === 'overload';
+  }
+
+  closed(closing: Closing, rules: PolicyRules, now: number): void {
+    const { size, duration } = this.#evidence.window;
+    this.#isUnresponsive = false;
+    this.#objection = undefined;
+    this.#norms.forgetQueue();
+    if (closing.how === 'afresh') {
+      this.#evidence = new Evidence({ window: { size, duration }, streak: 0 }, now);
+    } else if (closing.how !== 'as-it-was') {
+      this.#evidence.restart(closing.how === 'probation' && rules.tunesOpening);
+    }
+    const outage = this.#outage;
+    if (closing.how !== 'probation' || !outage) {
+      this.#outage = undefined;
+      return;
+    }
+    outage.closed(now, closing.failedProbes);
+    if (!rules.tunesBreaks || !outage.callsForLimit) return;
+    // A quarter of the usual calls in flight, and room for all that have waited for the probe.
+    const rate = this.#arrivals.perSecond(now);
+    outage.beginLimit(
+      Math.max(1, closing.held ?? 0, (rate * this.latency.usual) / 4000),
+      rate,
+      now,
     );
   }
 
-  /**
-   * Whether a timeout after `ms` came before the dependency usually answers, and so says nothing. If it
-   * has answered nobody for a whole patience, the usual no longer excuses a caller that really waited.
-   */
-  isImpatient(health: Health, { kind }: SentCall, ms: number, now: number): boolean {
-    const { usual, patience } = health.latencyOf(kind);
-    return (
-      this.tunesOpening && ms < usual && (ms < MIN_WAIT || health.timingOutFor(now) < patience)
-    );
+  status({ tunesBreaks, slowAfter }: PolicyRules, now: number): PolicyStatus {
+    const { window, streak, streakSince } = this.#evidence;
+    window.expire(now);
+    const { size, duration, calls, failures } = window;
+    return {
+      window: { size, duration, calls, failures },
+      streak,
+      streakFor: Math.max(0, now - streakSince),
+      objection: this.#objection,
+      usualLatency: this.latency.usual,
+      patience: slowAfter ?? this.latency.patience,
+      callsPerSecond: this.#arrivals.perSecond(now),
+      isUnresponsive: this.#isUnresponsive,
+      limit: tunesBreaks ? this.#outage?.limitAt(now)?.calls : undefined,
+      outage: this.#outage?.status(now),
+    };
   }
 
-  /** Whether a call that was given up after `ms` had waited long enough to be part of a hang. */
-  hasWaited(health: Health, { kind }: SentCall, ms: number): boolean {
-    return ms >= Math.max(MIN_WAIT, health.latencyOf(kind).usual);
+  save(now: number): PolicyRecord {
+    const { window, streak, ...score } = this.#evidence.save(now);
+    const limit = this.#outage?.limitAt(now)?.calls;
+    const learnt = {
+      ...score,
+      latency: this.latency.save(),
+      arrivals: this.#arrivals.save(now),
+      unresponsive: this.#isUnresponsive,
+      ...(this.#outage && { outage: this.#outage.save(now) }),
+    };
+    return { window, streak, ...(limit && { limit }), learnt };
   }
 
-  #shouldYield({ outage, kinds }: Health, kind: number): boolean {
-    return kind !== 0 && !!kinds && !!outage?.hasBetterWaiting(kind, kinds);
+  #succeeded(call: SentCall, { stage, now }: Report, standing: Standing): Decision {
+    const [norms, outage] = [this.#norms, this.#outage];
+    const isAnswer = call.isTimed && !call.isStreaming;
+    const isOverload = isAnswer && norms.seesOverload(call, now, !!outage?.isOverload);
+    // Latency is worth knowing whichever phase admitted the call.
+    if (isAnswer && !outage?.isOverload) norms.learn(call, now, !outage && !this.#isUnresponsive);
+    if (call.isOverdue && outage?.isInDoubt && norms.queue !== 'rising') return 'acquit';
+    if (standing === 'past') return undefined;
+
+    this.#isUnresponsive = false;
+    if (stage === 'head') this.#evidence.countStreams(1);
+    else if (!call.isOverdue) this.#evidence.addSuccess(now, standing === 'probe');
+    else this.#evidence.forgive(1);
+    if (standing === 'probe') return 'pass';
+    const limit = outage?.limitAt(now);
+    if (!call.isStreaming) {
+      outage?.succeeded();
+      limit?.succeeded(call, now);
+    }
+    const { tunesOpening, tunesBreaks, seesHangs } = call.rules;
+    return isOverload && !limit && tunesOpening && tunesBreaks && seesHangs
+      ? 'overload'
+      : undefined;
+  }
+
+  #failed(call: SentCall, report: Report, standing: Standing): Decision {
+    const { stage, givenUp, suspect, now } = report;
+    const [evidence, outage] = [this.#evidence, this.#outage];
+    if (stage !== 'overdue') outage?.confirm();
+    if (standing === 'past' || (call.isOverdue && stage !== 'overdue')) return undefined;
+
+    this.#isUnresponsive = givenUp === 'timeout';
+    if (!call.isStreaming) evidence.creditStreams(this.#arrivals.count, now);
+    evidence.addFailure(now, !!suspect);
+    if (standing === 'probe') return 'probe';
+    if (!suspect) {
+      outage?.failed();
+      if (this.#isUnresponsive) outage?.limitAt(now)?.timedOut(call, now);
+      return this.#reasonToOpen(call, report);
+    }
+    this.#objection = 'they have something in common, and the calls that differ succeed';
+    const failures = suspect.failures + 1;
+    if (failures < MIN_FAILURES || !outlastsBlip(suspect.since, this.#trouble(call, report))) {
+      return undefined;
+    }
+    evidence.forgive(failures);
+    this.#isUnresponsive = false;
+    return 'single-out';
+  }
+
+  #reasonToOpen(call: SentCall, report: Report): OpenReason | undefined {
+    const isOverdue = report.stage === 'overdue';
+    // Nothing at all is being answered, so no success is on its way to outweigh the failures.
+    const isSilent = isOverdue && report.answeredAt <= call.sentAt;
+    if (isSilent && this.#evidence.score >= MIN_FAILURES) return 'hang';
+    const trouble = this.#trouble(call, report);
+    for (const rule of call.rules.tripRules) {
+      this.#objection = rule.objection(trouble);
+      if (!this.#objection) return isOverdue ? 'hang' : this.#outage ? 'relapse' : rule.reason;
+    }
+    return undefined;
+  }
+
+  #trouble({ latency }: SentCall, { now, isLast }: Report): Trouble {
+    const isTolerated =
+      !!this.#outage?.isTolerated(now) && this.#arrivals.perSecond(now) >= LIGHT_LOAD;
+    const [evidence, timedOut] = [this.#evidence, this.#isUnresponsive];
+    return { evidence, now, usual: latency.usual, timedOut, isLast, isTolerated };
   }
 }
 
-/** Naming an option of the ratio rule asks for that rule. */
-function tripRules(options: PolicyOptions): readonly TripRule[] {
-  const { threshold, failureRatio, minimumThroughput, samplingSize } = options;
-  const namesVolume = (minimumThroughput ?? samplingSize) !== undefined;
-  if (threshold !== false && failureRatio === undefined && !namesVolume) {
-    return typeof threshold === 'number' ? [streakRule(threshold)] : SELF_TUNING;
-  }
-  const ratio = ratioRule(failureRatio ?? 0.5, minimumThroughput ?? 20);
-  if (typeof threshold === 'number') return [streakRule(threshold), ratio];
-  const isRatioAlone = threshold === false || (!threshold && namesVolume);
-  return isRatioAlone ? [ratio] : [streakRule(MIN_FAILURES, STREAK_SHARE), ratio];
+/** Timeouts that follow slow answers, and a hang that follows ever slower ones, are a queue's. */
+function symptomOf(reason: OpenReason, timedOut: boolean, queue: Norms['queue']): Symptom {
+  if (reason === 'overload') return reason;
+  if (reason === 'hang') return queue === 'rising' ? 'overload' : reason;
+  if (!timedOut) return 'errors';
+  return queue === 'none' ? 'timeouts' : 'overload';
+}
+
+/**
+ * Whether a timeout came before the dependency usually answers, and so says nothing. If it has answered
+ * nobody for a whole patience, the usual no longer excuses a caller that really waited.
+ */
+function isImpatient({ rules, waited, latency }: SentCall, report: Report): boolean {
+  if (!report.mayBeImpatient || !rules.tunesOpening || waited >= latency.usual) return false;
+  return waited < MIN_WAIT || report.now - report.answeredAt < latency.patience;
 }

@@ -1,26 +1,48 @@
-/** How many slow answers in a row show a queue. */
-const ENOUGH = 3;
+import type { SentCall } from './sent-call';
+import { MOMENT, QUEUE_RISES } from './tuning';
 
-/** Sees a queue build up again after a close, well before its calls time out. */
+interface Answer {
+  readonly sentAt: number;
+  readonly waited: number;
+}
+
+/**
+ * Follows a spell with no prompt answer. It is a queue when even the quickest answer of each second is
+ * slower than that of the second before: a dependency that is only slow does not keep getting slower.
+ */
 export class QueueWatch {
-  readonly #probeMs: number;
-  #slowAnswers = 0;
-  /** When the latest promptly answered call went out. An earlier call that is slow was in no queue. */
-  #promptSentAt = -Infinity;
+  readonly #first: number;
+  #rises = 0;
+  #secondEndsAt = -Infinity;
+  #quickest: Answer | undefined;
+  #before: Answer | undefined;
 
-  /** The probe met none of our load, so a dependency that is as slow as that has no queue of ours. */
-  constructor(probeMs: number) {
-    this.#probeMs = probeMs;
+  constructor(first: SentCall) {
+    this.#first = first.waited;
   }
 
-  get seesQueue(): boolean {
-    return this.#slowAnswers >= ENOUGH;
+  /** Whether answers have begun to look like a queue's, and so say nothing of what is normal. */
+  get isRising(): boolean {
+    return this.#rises >= QUEUE_RISES / 2;
   }
 
-  add(sentAt: number, ms: number, usual: number): void {
-    if (ms <= Math.max(3 * usual + 100, 1.2 * this.#probeMs)) {
-      this.#slowAnswers = 0;
-      this.#promptSentAt = Math.max(this.#promptSentAt, sentAt);
-    } else if (sentAt >= this.#promptSentAt) this.#slowAnswers++;
+  /** Says whether the queue is now certain, and long enough to act on. One that `isExpected` soon is. */
+  add({ sentAt, waited, latency }: SentCall, now: number, isExpected: boolean): boolean {
+    if (now > this.#secondEndsAt) {
+      this.#rises = hasRisen(this.#before, this.#quickest) ? this.#rises + 1 : 0;
+      [this.#before, this.#quickest] = [this.#quickest, undefined];
+      this.#secondEndsAt = now + MOMENT;
+    }
+    if (waited < (this.#quickest?.waited ?? Infinity)) this.#quickest = { sentAt, waited };
+    const length = this.#before?.waited ?? 0;
+    if (isExpected && this.#rises > 0 && length > 1.5 * this.#first) return true;
+    return this.#rises >= QUEUE_RISES && length > latency.late;
   }
+}
+
+/** The calls of one batch wait ever longer for each other, and that is no news: the later must have left later. */
+function hasRisen(earlier: Answer | undefined, later: Answer | undefined): boolean {
+  if (!earlier || !later) return false;
+  const apart = later.sentAt - earlier.sentAt;
+  return apart > MOMENT / 10 && later.waited - earlier.waited > apart / 10;
 }

@@ -19,11 +19,11 @@ export interface SamplingWindow extends WindowShape {
   save(now: number): WindowRecord;
 }
 
-export function emptyWindow({ size, duration = 0 }: WindowShape): SamplingWindow {
-  return size ? new CountWindow(size) : new TimeWindow(duration);
-}
-
-/** `savedAt` is the moment of saving, on the clock that the window will run on. */
-export function restoreWindow(record: WindowRecord, savedAt: number): SamplingWindow {
-  return 'size' in record ? CountWindow.restore(record) : TimeWindow.restore(record, savedAt);
+/** A stored window, or an empty one. `savedAt` is the moment of saving, on the clock that it will run on. */
+export function windowFrom(source: WindowRecord | WindowShape, savedAt: number): SamplingWindow {
+  if ('outcomes' in source) return CountWindow.restore(source);
+  if ('size' in source && source.size) return new CountWindow(source.size);
+  return 'age' in source
+    ? TimeWindow.restore(source, savedAt)
+    : new TimeWindow(source.duration ?? 0);
 }

@@ -47,7 +47,7 @@ export class TimeWindow implements SamplingWindow {
 
   expire(now: number): void {
     const age = now - this.#newestBegan;
-    if (age < 0 || age * BUCKETS >= this.duration) this.#turn(age, now);
+    if (age * BUCKETS >= this.duration) this.#turn(age, now);
   }
 
   save(now: number): TimeWindowRecord {
@@ -61,16 +61,11 @@ export class TimeWindow implements SamplingWindow {
   }
 
   #turn(age: number, now: number): void {
-    // A clock that stepped back has expired nothing.
-    const steps = Math.max(0, Math.floor((age * BUCKETS) / this.duration));
-    if (steps > 0) {
-      this.calls = sum((this.#pastCalls = aged(this.calls, this.#pastCalls, steps)));
-      this.failures = sum((this.#pastFailures = aged(this.failures, this.#pastFailures, steps)));
-    }
+    const steps = Math.floor((age * BUCKETS) / this.duration);
+    this.calls = sum((this.#pastCalls = aged(this.calls, this.#pastCalls, steps)));
+    this.failures = sum((this.#pastFailures = aged(this.failures, this.#pastFailures, steps)));
     this.#newestBegan =
-      steps === 0 || this.calls === 0
-        ? now
-        : Math.min(now, this.#newestBegan + (steps * this.duration) / BUCKETS);
+      this.calls === 0 ? now : Math.min(now, this.#newestBegan + (steps * this.duration) / BUCKETS);
   }
 }
 

@@ -1,5 +1,5 @@
-import { MIN_FAILURES } from './evidence';
-import type { Health } from './health';
+import type { Evidence } from './evidence';
+import { BLIP, BY_CHANCE, MIN_FAILURES, QUIET, RATE_WINDOW, STREAK_SHARE } from './tuning';
 
 /** Failures in a row, among some recent calls: one circuit's, or the sums of several processes'. */
 export interface Run {
@@ -7,50 +7,66 @@ export interface Run {
   readonly calls: number;
 }
 
+/** Where a circuit stands after a failure. */
+export interface Trouble {
+  readonly evidence: Evidence;
+  readonly now: number;
+  /** How long a success of the failing call would have taken. */
+  readonly usual: number;
+  /** Whether the failure was for want of an answer. */
+  readonly timedOut: boolean;
+  readonly isLast: boolean;
+  /** Whether breaks have stopped helping. */
+  readonly isTolerated: boolean;
+}
+
 /** One way for failures to open a circuit. */
 export interface TripRule {
   readonly reason: 'failures' | 'failure-ratio';
-  /** Asked after each failure. */
-  isMet(health: Health, now: number): boolean;
+  /** Why the circuit should stay closed, in words that follow "but". Nothing if it should open. */
+  objection(trouble: Trouble): string | undefined;
   /** Asked by a fleet, of failures that no one circuit has seen. */
   isMetBy(run: Run): boolean;
 }
 
-/** A window with fewer successes than this cannot tell a blip from an outage. */
-export const QUIET = 20;
-/** Failures must go on this much longer than a success takes, or the successes may be on their way. */
-export const BLIP = 300;
-/** Rate limits are mostly by the second, so a longer run of nothing but failures is not one. */
-const RATE_WINDOW = 1200;
-/** Under this many calls a second, failures are not put down to our own load. */
-const LIGHT_LOAD = 2;
-
 /** The default: opens when failures have outrun successes for longer than a blip. */
 export const selfTuningRule: TripRule = {
   reason: 'failures',
-  isMet(health, now) {
-    const { evidence, outage } = health;
-    if (evidence.score < evidence.openingScore) return false;
-    if (health.kinds?.haveSparedOne(evidence.failingSince, now)) return false;
-    const { usual } = health.latencyOf(0);
-    if (outage?.isTolerated(now) && health.arrivals.perSecond(now) >= LIGHT_LOAD) {
-      return evidence.streak >= MIN_FAILURES && now - evidence.streakSince >= RATE_WINDOW + usual;
+  objection(trouble) {
+    const { evidence, now, usual, timedOut } = trouble;
+    if (evidence.score < evidence.openingScore) return 'that is too few to be an outage';
+    if (!timedOut && evidence.chanceOfStreak > BY_CHANCE) {
+      return 'they fail promptly and others still succeed, which a break would lose';
     }
-    const isQuiet = evidence.window.calls - evidence.window.failures < QUIET;
-    // Calls that timed out have already waited longer than a success takes.
-    const blip = health.isUnresponsive ? BLIP : BLIP + usual;
-    return (isQuiet && health.inFlight === 0) || now - evidence.failingSince >= blip;
+    if (!trouble.isTolerated) {
+      const since = timedOut ? evidence.failingSince : evidence.streakSince;
+      return outlastsBlip(since, trouble) ? undefined : 'it may only be a blip';
+    }
+    return evidence.streak >= MIN_FAILURES && now - evidence.streakSince >= RATE_WINDOW + usual
+      ? undefined
+      : 'breaks have not helped: every probe passes, as under a rate limit';
   },
   isMetBy: ({ streak, calls }) => streak >= MIN_FAILURES && streak ** 2 >= calls - streak,
 };
 
-/** Opens at `threshold` failures in a row, if they are at least `share` of the window's calls. */
-export function streakRule(threshold: number, share = 0): TripRule {
+/** Whether failures that began at `since` are more than a blip, or no success can be on its way. */
+export function outlastsBlip(since: number, trouble: Trouble): boolean {
+  const { calls, failures } = trouble.evidence.window;
+  if (trouble.isLast && calls - failures < QUIET) return true;
+  // Calls that timed out have already waited longer than a success takes.
+  return trouble.now - since >= BLIP + (trouble.timedOut ? 0 : trouble.usual);
+}
+
+/** Opens at `threshold` failures in a row. With none named, at a few that are a fair share of the calls. */
+export function streakRule(threshold?: number): TripRule {
   const isMetBy = ({ streak, calls }: Run): boolean =>
-    streak >= threshold && streak / calls >= share;
+    threshold ? streak >= threshold : streak >= MIN_FAILURES && streak / calls >= STREAK_SHARE;
   return {
     reason: 'failures',
-    isMet: ({ evidence }) => isMetBy({ streak: evidence.streak, calls: evidence.window.calls }),
+    objection: ({ evidence: { streak, window } }) =>
+      isMetBy({ streak, calls: window.calls })
+        ? undefined
+        : 'too few came in a row to meet the threshold',
     isMetBy,
   };
 }
@@ -59,10 +75,13 @@ export function streakRule(threshold: number, share = 0): TripRule {
 export function ratioRule(ratio: number, minimum: number): TripRule {
   return {
     reason: 'failure-ratio',
-    isMet: ({ evidence: { window } }) =>
-      window.calls >= Math.min(minimum, window.size ?? Infinity) &&
+    objection({ evidence: { window } }) {
+      if (window.calls < Math.min(minimum, window.size ?? Infinity)) {
+        return 'the window holds fewer calls than minimumThroughput';
+      }
       // By division: 7 / 100 is exactly 0.07, while 0.07 * 100 is more than 7.
-      window.failures / window.calls >= ratio,
+      return window.failures / window.calls >= ratio ? undefined : 'that is under failureRatio';
+    },
     isMetBy: ({ streak, calls }) => calls >= minimum && streak / calls >= ratio,
   };
 }

@@ -1,8 +1,9 @@
 import type { OriginCircuit } from '../circuit/origin-circuit';
-import { runOf, showOutage } from '../policy/pooling';
+import { nextBreak } from '../policy/breaks';
 import { monotonicClock } from '../support/clock';
 import type { FleetLink } from './fleet-link';
 import type { Outage } from './fleet-record';
+import { runOf, showOutage } from './pooling';
 import { SAME_TURN, type Failure } from './script';
 
 const REPORT_INTERVAL = 100;
@@ -24,9 +25,9 @@ export class FailureReporter {
   /** Reports the circuit's run at once, or when the interval since the last report is over. */
   async report(): Promise<void> {
     const [circuit, link] = [this.#circuit, this.#link];
-    const { name, settings } = circuit;
+    const [{ name }, status] = [circuit, circuit.status()];
     // Judged now, since a run lasts until its latest failure and no longer.
-    const run = runOf(settings.policy, circuit.health, circuit.now());
+    const run = runOf(status);
     const report = { ...run, tripped: circuit.state !== 'closed' };
     if (!report.tripped && run.streak === 0) {
       this.withdraw();
@@ -44,7 +45,7 @@ export class FailureReporter {
       .map(([, it]) => it)
       .sort((a, b) => Number(b.tripped) - Number(a.tripped) || b.streak - a.streak);
     if (!result || !this.#isStanding()) return;
-    if (!others.some((it) => it.tripped) && !showOutage(settings.policy, others)) return;
+    if (!others.some((it) => it.tripped) && !showOutage(status.rules, others)) return;
     const [revision, reporters] = [result.record?.revision ?? 0, result.reports.map(([id]) => id)];
     await link.send(name, { type: 'open', revision, reporters, ...this.#failure() });
   }
@@ -72,10 +73,11 @@ export class FailureReporter {
   }
 
   #failure(): Failure {
-    const { phase, lastHandled } = this.#circuit;
+    const status = this.#circuit.status();
+    const { phase, lastHandled, rules, retryAfter } = status;
     const isClosed = phase.state === 'closed';
     return {
-      ms: Math.ceil(isClosed ? this.#circuit.nextBreak().duration : this.#circuit.retryAfter()),
+      ms: Math.ceil(isClosed ? nextBreak(rules, status).duration : retryAfter),
       reason: isClosed || phase.reason === 'fleet' ? 'failures' : phase.reason,
       // Redis's JSON has no room for half of a surrogate pair.
       lastHandled: lastHandled ? lastHandled.replace(/\p{Cs}/gu, '\uFFFD') : undefined,

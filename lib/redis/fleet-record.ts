@@ -1,7 +1,7 @@
 import { isObject } from '../errors/find-cause';
-import type { PooledRun } from '../policy/pooling';
 import { BOOLEAN, CIRCUIT_NAME, COUNT, listOf, oneOf, optional, shape } from '../support/rules';
 import type { Rule } from '../support/rules';
+import type { PooledRun } from './pooling';
 
 /** The version of every value that the fleet stores or publishes. */
 export const FORMAT = 1;

@@ -1,7 +1,9 @@
+import { CLOSE } from '../circuit/command';
 import type { OriginCircuit } from '../circuit/origin-circuit';
-import { isKeptWaiting, runOf } from '../policy/pooling';
+import { nextBreak } from '../policy/breaks';
 import type { FleetLink } from './fleet-link';
 import { MAX_QUEUE, type Ending, type Outage } from './fleet-record';
+import { runOf } from './pooling';
 
 /** For how long another process's failure stands in for a call of this one. */
 const TURN = 2000;
@@ -75,7 +77,7 @@ export class Follower {
     }
     // A probe that is still out may yet pass, so it stops no call that has waited long enough.
     const isNextTurn = this.isOpenAnyway && probedAt - (seen?.probedAt ?? 0) < LULL;
-    if (hasFailed || isNextTurn || state === 'closed' || this.#circuit.retryAfter() > 0)
+    if (hasFailed || isNextTurn || state === 'closed' || this.#circuit.status().retryAfter > 0)
       this.#hold(outage, probedAt);
   }
 
@@ -84,18 +86,17 @@ export class Follower {
     if (this.#trust) this.#trust.lastNewsAt = undefined;
     if (outage) this.#hold(outage, at);
     else this.#reckon();
-    if (this.#trust && !isBreakAsked) this.#circuit.rescheduleProbe(0, TURN);
+    if (this.#trust && !isBreakAsked) this.#moveProbe(0, TURN);
   }
 
   /** Only a failure of its own shows that a circuit may wait long for a probe that hangs. */
   probing(): void {
     this.#turns = 0;
     this.#probers.clear();
-    const { phase, health } = this.#circuit;
+    const { phase, inFlight } = this.#circuit.status();
     // Its probe before this one has gone unanswered for a whole turn.
-    if (this.#trust && health.inFlight > 0) this.#trust.lastNewsAt = undefined;
-    if (this.#trust ?? ('reason' in phase && phase.reason === 'fleet'))
-      this.#circuit.rescheduleProbe(0, TURN);
+    if (this.#trust && inFlight > 0) this.#trust.lastNewsAt = undefined;
+    if (this.#trust ?? ('reason' in phase && phase.reason === 'fleet')) this.#moveProbe(0, TURN);
   }
 
   /** The fleet's outage is over. */
@@ -105,9 +106,19 @@ export class Follower {
     if (phase.state === 'closed' || phase.reason === 'manual') return;
     if (by === 'success') {
       // It was no outage for all. What failed here still counts, so a sick process trips by itself.
-      if (this.#trust ?? phase.reason === 'fleet') circuit.closeFor('fleet', true);
-    } else if (this.#trust) circuit.closeFor('fleet');
-    else circuit.recover(this.#seen?.failedProbes ?? 0);
+      if (this.#trust ?? phase.reason === 'fleet')
+        circuit.command({ to: 'closed', how: 'as-it-was' }, 'fleet');
+    } else {
+      const [failedProbes, { held }] = [this.#seen?.failedProbes ?? 0, circuit.status()];
+      const probation = { to: 'closed', how: 'probation', failedProbes, held } as const;
+      circuit.command(this.#trust ? CLOSE : probation, 'fleet');
+    }
+  }
+
+  /** Silently moves the next probe to between `least` and `most` ms from now. */
+  #moveProbe(least: number, most = Infinity): void {
+    const ms = Math.min(Math.max(this.#circuit.status().probeDueIn, least), most);
+    this.#circuit.command({ to: 'probe', ms }, 'fleet');
   }
 
   /** Stops calls for a turn from `at`, when the dependency was last found down. */
@@ -118,30 +129,31 @@ export class Follower {
     const trust = phase.state === 'closed' ? this.#trustIn(outage) : this.#trust;
     if (phase.state === 'closed' ? !trust : phase.reason === 'manual') return;
     const ms = Math.round(Math.min(at, now, trust?.lastNewsAt ?? now) + this.#turn(outage) - now);
-    if (phase.state !== 'closed') circuit.rescheduleProbe(ms);
+    if (phase.state !== 'closed') this.#moveProbe(ms);
     else if (ms > 0) {
       this.#trust = trust;
-      circuit.openFor('fleet', ms);
+      circuit.command({ to: 'open', reason: 'fleet', ms }, 'fleet');
     }
   }
 
   /** However many others fail, a closed circuit for which the dependency works takes nothing on trust. */
   #trustIn(outage: Outage): Trust | undefined {
-    const { settings, health, totals, admitted } = this.#circuit;
-    const trust = { since: this.#circuit.now(), refusedBefore: totals.refused };
-    if (runOf(settings.policy, health, trust.since).streak > 0) return trust;
-    if (admitted === 0)
-      return { ...trust, lastNewsAt: Math.max(outage.since, this.#link.joinedAt) };
-    const hangsToo =
-      outage.reason === 'hang' && isKeptWaiting(settings.policy, health, trust.since);
+    const status = this.#circuit.status();
+    const { now, totals, calls, rules, silentFor, patience } = status;
+    const trust = { since: now, refusedBefore: totals.refused };
+    if (runOf(status).streak > 0) return trust;
+    if (calls === 0) return { ...trust, lastNewsAt: Math.max(outage.since, this.#link.joinedAt) };
+    // A call that has waited this long bears out a hang that others report.
+    const hangsToo = outage.reason === 'hang' && rules.seesHangs && silentFor >= patience / 4;
     return hangsToo ? { ...trust, lastNewsAt: this.#link.clock.now() } : undefined;
   }
 
   /** The length of this process's turn. With fixed breaks, it is no longer than the latest prober's. */
   #turn({ queue = [], breakEndsAt }: Outage): number {
-    const { tunesBreaks } = this.#circuit.settings.policy;
+    const status = this.#circuit.status();
+    const { tunesBreaks } = status.rules;
     const usualBreak = tunesBreaks
-      ? this.#circuit.nextBreak().duration
+      ? nextBreak(status.rules, status).duration
       : breakEndsAt - (this.#seen?.probedAt ?? 0);
     const place = queue.indexOf(this.#link.address.member);
     const isNext = place === 0 || (place < 0 && queue.length < MAX_QUEUE);
@@ -153,14 +165,10 @@ export class Follower {
   /** The dependency is still down, so the calls refused until now would have failed, and may have tripped it. */
   #reckon(): void {
     if (!this.#trust || this.#trust.lastNewsAt !== undefined) return;
-    const { totals, health, settings } = this.#circuit;
-    const { streak, window } = health.evidence;
+    const { totals, streak, window, rules, now } = this.#circuit.status();
     const missed = totals.refused - this.#trust.refusedBefore;
-    const inWindow = Math.min(
-      1,
-      (window.duration ?? Infinity) / (this.#circuit.now() - this.#trust.since),
-    );
+    const inWindow = Math.min(1, (window.duration ?? Infinity) / (now - this.#trust.since));
     const run = { streak: streak + missed, calls: window.calls + missed * inWindow };
-    if (settings.policy.wouldOpen(run)) this.#trust = undefined;
+    if (rules.tripRules.some((rule) => rule.isMetBy(run))) this.#trust = undefined;
   }
 }

@@ -1,10 +1,10 @@
 import type { CircuitObserver } from '../circuit/circuit-host';
 import type { OriginCircuit } from '../circuit/origin-circuit';
-import { standsOut } from '../policy/pooling';
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { delay } from '../support/delay';
 import { ANSWER_TIMEOUT, type FleetAddress } from './connection';
 import { FleetLink } from './fleet-link';
+import { standsOut } from './pooling';
 import { SharedCircuit } from './shared-circuit';
 import { SharedCommands } from './shared-commands';
 
@@ -61,17 +61,20 @@ export class Membership {
     return {
       adopted: this.#sync,
       removed: this.#drop,
-      replacing: this.#drop,
-      changed: (circuit, cause) => this.#shared(circuit)?.changed(cause),
-      probing: (circuit) => this.#circuits.get(circuit)?.probing(),
-      commanded: (circuit, state, cause) => {
-        if (cause === 'hand' || cause === 'control') this.#shared(circuit)?.share(state);
+      changed: (circuit, { cause }) => {
+        if (cause === 'restore') this.#drop(circuit);
+        this.#shared(circuit)?.changed(cause);
       },
-      judged: (circuit, permit, judgement) => {
-        const shared = standsOut(circuit.health)
-          ? this.#shared(circuit)
-          : this.#circuits.get(circuit);
-        shared?.judged(permit, judgement);
+      probing: (circuit) => this.#circuits.get(circuit)?.probing(),
+      commanded: (circuit, { to }, cause) => {
+        const isShared = to === 'isolated' || to === 'closed';
+        if (isShared && (cause === 'hand' || cause === 'control')) this.#shared(circuit)?.share(to);
+      },
+      judged: (circuit, call, { judgement, suspect }) => {
+        // The trouble of a part is this process's own.
+        if (suspect) return;
+        const isNews = judgement.verdict === 'failure' && standsOut(circuit.status());
+        (isNews ? this.#shared(circuit) : this.#circuits.get(circuit))?.judged(call, judgement);
       },
     };
   }

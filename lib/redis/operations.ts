@@ -1,4 +1,4 @@
-import { OPEN_REASONS, type OpenReason } from '../policy/policy';
+import { OPEN_REASONS, type OpenReason } from '../policy/policy-status';
 import { Connection, type FleetAddress } from './connection';
 import { parseRecord, type Command, type FleetRecord } from './fleet-record';
 

@@ -1,13 +1,13 @@
+import type { Call } from '../circuit/call';
+import { CLOSE, type Cause } from '../circuit/command';
 import type { OriginCircuit } from '../circuit/origin-circuit';
-import type { Permit } from '../circuit/permit';
-import type { Cause } from '../circuit/trigger';
 import type { Judgement } from '../classify/judgement';
-import { standsOut } from '../policy/pooling';
 import { monotonicClock } from '../support/clock';
 import { FailureReporter } from './failure-reporter';
 import type { FleetLink } from './fleet-link';
 import type { Command, Ending, Outage } from './fleet-record';
 import { Follower } from './follower';
+import { standsOut } from './pooling';
 import { ENDING_LIFE } from './script';
 import type { SharedCommands } from './shared-commands';
 
@@ -55,7 +55,7 @@ export class SharedCircuit {
     const outage = this.#outage;
     const { ending, revision = 0 } = this.#link.record(name) ?? {};
     if (outage) {
-      if (outage.since !== this.#outageSince) this.#admittedBefore = this.#circuit.admitted;
+      if (outage.since !== this.#outageSince) this.#admittedBefore = this.#circuit.status().calls;
       this.#outageSince = outage.since;
       this.#reporter.hush();
       this.#follower.follow(outage, revision);
@@ -71,7 +71,7 @@ export class SharedCircuit {
     const since = this.#link.record(name)?.outage?.since ?? Infinity;
     if (since < this.#endedAt)
       await this.#link.send(name, { type: 'finish', since, by: 'success' });
-    const isInBreak = this.#follower.isOpenAnyway && this.#circuit.retryAfter() > 0;
+    const isInBreak = this.#follower.isOpenAnyway && this.#circuit.status().retryAfter > 0;
     if (isInBreak && !this.#outage) await this.#reporter.report();
   }
 
@@ -108,17 +108,17 @@ export class SharedCircuit {
     }, UNANSWERED);
   }
 
-  judged(permit: Permit, { verdict, ending, askedBreak }: Judgement): void {
-    const wasProbe = permit.phase.state === 'half-open';
-    const { state, health } = this.#circuit;
+  judged(call: Call, { verdict, ending, askedBreak }: Judgement): void {
+    const wasProbe = call.phase?.state === 'half-open';
+    const { state } = this.#circuit;
     if (wasProbe) clearTimeout(this.#probeTimer);
     if (verdict === 'failure' && wasProbe) this.#probeFailed(askedBreak > 0);
     else if (verdict === 'failure' && state === 'closed')
-      this.#failed(standsOut(health) && !this.#wasCancelled);
+      this.#failed(standsOut(this.#circuit.status()) && !this.#wasCancelled);
     else if (verdict === 'success' && ending !== 'cancellation' && state === 'closed') {
       this.#reporter.withdraw();
       if (wasProbe) this.#finish('probe');
-      else if (permit.number > this.#admittedBefore) this.#finish('success');
+      else if (call.number > this.#admittedBefore) this.#finish('success');
     }
   }
 
@@ -149,9 +149,9 @@ export class SharedCircuit {
     this.#commandId = command.id;
     if (command.state === 'isolated') {
       this.#stoppedAt = -Infinity;
-      if (state !== 'isolated') this.#circuit.isolateFor('operator');
+      if (state !== 'isolated') this.#circuit.command({ to: 'isolated' }, 'operator');
     } else if (state === 'isolated' || (state !== 'closed' && !this.#outage)) {
-      if (this.#isNews(command)) this.#circuit.closeFor('operator');
+      if (this.#isNews(command)) this.#circuit.command(CLOSE, 'operator');
     }
   }
 

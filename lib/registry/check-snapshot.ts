@@ -1,8 +1,8 @@
-import { emptyTotals } from '../circuit/circuit-snapshot';
+import { emptyTotals } from '../circuit/circuit-status';
 import { MAX_DESCRIPTION } from '../classify/describe-outcome';
 import type { ErrorLike } from '../errors/find-cause';
 import { CIRCUIT_RULES } from '../options/validate';
-import { OPEN_REASONS } from '../policy/policy';
+import { OPEN_REASONS } from '../policy/policy-status';
 import { BUCKETS } from '../policy/time-window';
 import { BOOLEAN, COUNT, DURATION, MAX_DURATION, NAME, type Rule } from '../support/rules';
 import { eachOf, listOf, numberFrom, oneOf, optional, problemsWith, shape } from '../support/rules';

@@ -1,5 +1,5 @@
 import { CircuitEvents, EVENT_NAMES, type CircuitEventMap } from '../circuit/circuit-events';
-import type { CircuitObserver } from '../circuit/circuit-host';
+import { ANNOUNCER, type CircuitObserver } from '../circuit/circuit-host';
 import { OriginCircuit } from '../circuit/origin-circuit';
 import { OverrideLayer, type CallerLayer } from '../options/caller-layer';
 import type { CircuitOptions, OverrideOptions } from '../options/circuit-options';
@@ -9,7 +9,7 @@ import type { Clock } from '../support/clock';
 import { ANYTHING, FUNCTION, having, leftOut, oneOf } from '../support/rules';
 import { problemsIn, problemsWith, rejectProblems, wholeNumber } from '../support/rules';
 import { checkSnapshot } from './check-snapshot';
-import { checkedName } from './checked-name';
+import { canonicalName, checkedName } from './checked-name';
 import { Entry, EvictionOrder } from './eviction-order';
 import type { RegistrySnapshot } from './registry-snapshot';
 
@@ -54,7 +54,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
   readonly #overrides = new Map<string, CallerLayer>();
   /** How many methods have asked for each `Class.method` name. */
   readonly #methodNames = new Map<string, number>();
-  #observers: readonly CircuitObserver[] = [];
+  #observers: readonly CircuitObserver[] = [ANNOUNCER];
 
   /** @throws CircuitOptionsError with every problem of `options`. */
   constructor(options: RegistryOptions = {}) {
@@ -81,7 +81,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
    * circuit's own; its state is kept.
    */
   circuit(name: string, options?: CircuitOptions): OriginCircuit {
-    const isNew = !this.#entries.has(name);
+    const isNew = !this.get(name);
     if (isNew) checkedName(name, 'name');
     if (options !== undefined) {
       rejectProblems([
@@ -91,7 +91,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
       options.stateProvider?.serve(this, name);
     }
     const circuit = this.obtain(name, true);
-    if (options || isNew) circuit.reconfigure(options && overlay({}, options));
+    if (options || isNew) circuit.gate.setup.reconfigure(options && overlay({}, options));
     return circuit;
   }
 
@@ -99,7 +99,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
   configure(options: SharedCircuitOptions): void {
     rejectProblems(problemsIn(options, SHARED_RULES));
     this.#settings = this.#foundation.with(options);
-    for (const circuit of [...this]) circuit.reconfigure();
+    for (const circuit of [...this]) circuit.gate.setup.reconfigure();
   }
 
   /**
@@ -107,26 +107,26 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
    * `undefined` removes an option, or in place of `options` all of them.
    */
   override(name: string, options: OverrideOptions | undefined): void {
-    checkedName(name, 'name');
+    name = this.#keyOf(checkedName(name, 'name'));
     if (options === undefined) this.#overrides.delete(name);
     else {
       rejectProblems(problemsIn(options, OVERRIDE_RULES));
       const merged = overlay({}, { ...this.#overrides.get(name)?.options, ...options });
       this.#overrides.set(name, new OverrideLayer(merged));
     }
-    this.get(name)?.reconfigure();
+    this.get(name)?.gate.setup.reconfigure();
   }
 
   /** The circuit of that name, if the registry holds one. */
   get(name: string): OriginCircuit | undefined {
-    return this.#entries.get(name)?.circuit;
+    return this.#entries.get(this.#keyOf(name))?.circuit;
   }
 
   /** Forgets a circuit, and says whether there was one. The next call to that name starts afresh. */
   delete(name: string): boolean {
-    const entry = this.#entries.get(name);
+    const entry = this.#entries.get(this.#keyOf(name));
     if (!entry) return false;
-    this.#entries.delete(name);
+    this.#entries.delete(entry.circuit.name);
     this.#evictable.remove(entry);
     for (const observer of this.#observers) observer.removed?.(entry.circuit);
     return true;
@@ -134,7 +134,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
 
   /** For tests: silently makes every circuit as new. Options and listeners stay. */
   reset(): void {
-    for (const circuit of [...this]) circuit.reset();
+    for (const circuit of [...this]) circuit.load();
   }
 
   /** Listens to every circuit, whoever caused the event. Returns the function that stops listening. */
@@ -176,7 +176,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
       const { name, kept, takenAt } = stored;
       // Not checked against the longest name: what was stored opens whole.
       if (!this.#entries.has(name)) this.#add(name, kept);
-      this.obtain(name, kept).restore(stored, Math.max(0, Date.now() - takenAt));
+      this.obtain(name, kept).load(stored, Math.max(0, Date.now() - takenAt));
     }
   }
 
@@ -202,8 +202,8 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
 
   /** @internal A caller's circuit, made if need be. Once it is asked to `keep`, it is never evicted. */
   obtain(name: string, keep: boolean): OriginCircuit {
-    const entry = this.#entries.get(name);
-    if (!entry) return this.#add(checkedName(name, 'name'), keep);
+    const entry = this.#entries.get(name) ?? this.#entries.get(canonicalName(name));
+    if (!entry) return this.#add(canonicalName(checkedName(name, 'name')), keep);
     if (!entry.isKept) this.#use(entry, keep);
     return entry.circuit;
   }
@@ -217,10 +217,15 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
 
   /** @internal Returns the function that ends the observation. */
   observe(observer: CircuitObserver): () => void {
-    this.#observers = [...this.#observers, observer];
+    this.#observers = [observer, ...this.#observers];
     return () => {
       this.#observers = this.#observers.filter((other) => other !== observer);
     };
+  }
+
+  /** A stored circuit keeps its name, however that is written. */
+  #keyOf(name: string): string {
+    return this.#entries.has(name) ? name : canonicalName(name);
   }
 
   #use(entry: Entry, keep: boolean): void {

@@ -57,14 +57,14 @@ export class EvictionOrder {
   victim(): Entry | undefined {
     const oldestClosed = this.#closed.first;
     for (let entry = oldestClosed, passed = 0; entry && passed < LOOKAHEAD; passed++) {
-      const { inFlight, evidence } = entry.circuit.health;
-      if (inFlight === 0 && evidence.streak === 0) return entry;
+      const { inFlight, streak } = entry.circuit.status();
+      if (inFlight === 0 && streak === 0) return entry;
       this.#closed.push(entry);
       entry = this.#closed.first;
       if (entry === oldestClosed) break;
     }
     const oldestTripped = this.#tripped.first;
-    const isStale = oldestTripped?.circuit.retryAfter() === 0;
+    const isStale = oldestTripped?.circuit.status().retryAfter === 0;
     return isStale ? oldestTripped : (oldestClosed ?? oldestTripped);
   }
 }

@@ -1,4 +1,4 @@
-import type { CircuitRecord } from '../circuit/circuit-snapshot';
+import type { CircuitRecord } from '../circuit/circuit-record';
 
 /** A circuit as a registry stores it. */
 export interface StoredCircuit extends CircuitRecord {

@@ -24,6 +24,21 @@ export class LinkedList<T extends Link> {
     return next === this.#ends ? undefined : (next as T);
   }
 
+  /** The first member that passes `test`, which may unlink the member that it is given. */
+  find(test: (member: T) => boolean): T | undefined {
+    for (let link = this.#ends.next, next; link !== this.#ends; link = next) {
+      next = link.next;
+      if (test(link as T)) return link as T;
+    }
+    return undefined;
+  }
+
+  findLast(test: (member: T) => boolean): T | undefined {
+    let link = this.#ends.previous;
+    while (link !== this.#ends && !test(link as T)) link = link.previous;
+    return link === this.#ends ? undefined : (link as T);
+  }
+
   /** Moves `member` to the back, from wherever it is. */
   push(member: T): void {
     const ends = this.#ends;

@@ -1,8 +1,7 @@
 import { getEventListeners } from 'node:events';
 import { BrokenCircuitError, CircuitOptionsError, OriginCircuit } from 'ofetch-breaker';
-import { answerIn, dueRig, fail, hang, openRig, registryRig, rig } from '../support/circuit-rig';
+import { answerIn, dueRig, fail, hang, openRig, rig } from '../support/circuit-rig';
 import { rejection } from '../support/rejection';
-import { stubClient } from '../support/stub-client';
 
 describe('available', () => {
   it('follows what a call would meet, while state stays open', () => {
@@ -37,17 +36,15 @@ describe('available', () => {
     expect([circuit.available, (circuit.isolate(), circuit.available)]).toEqual([true, false]);
   });
 
-  it('is not true while the kind of call that failed would still be refused', async () => {
-    const { registry, clock } = registryRig();
-    const call = stubClient(registry, { name: 'api' });
-    for (let count = 0; count < 5; count++) await call(503);
-    for (let count = 0; count < 2; count++)
-      await call(200, { headers: { authorization: 'other' } });
-    const circuit = registry.get('api')!;
-    clock.advance(circuit.snapshot().retryAfter!);
-    expect([circuit.available, await call(200)]).toEqual([false, expect.any(BrokenCircuitError)]);
-    while (!circuit.available) clock.advance(100);
-    expect(await call(200)).toBe(200);
+  it('counts an overdue call once for itself and the call that follows, however often it is read', async () => {
+    const parts = rig();
+    const { circuit, clock } = parts;
+    await answerIn(parts, 40);
+    for (let call = 0; call < 50; call++) hang(circuit);
+    for (const ms of [2500, 2500]) await answerIn(parts, ms, 1);
+    const readings = Array.from({ length: 100 }, () => circuit.available);
+    hang(circuit);
+    expect([new Set(readings), circuit.snapshot().failures]).toEqual([new Set([true]), 1]);
   });
 
   it('sees a hang as a call would, and comes back though nobody calls', async () => {

@@ -26,8 +26,13 @@ describe('a circuit worked by hand', () => {
     circuit.close();
     const event = { context: { name: 'db' }, manual: true };
     expect(log.mock.calls.flat()).toStrictEqual([
-      { ...event, breakDuration: 300, reason: 'manual' },
-      { ...event, breakDuration: Infinity, reason: 'manual' },
+      { ...event, breakDuration: 300, reason: 'manual', summary: 'It was opened by hand.' },
+      {
+        ...event,
+        breakDuration: Infinity,
+        reason: 'manual',
+        summary: 'It is isolated by hand, until close() is called.',
+      },
       event,
     ]);
   });
@@ -105,7 +110,15 @@ describe('a ManualControl', () => {
     rig({ manualControl, onOpened });
     manualControl.isolate();
     expect(onOpened.mock.calls).toEqual([
-      [{ context: { name: 'db' }, breakDuration: Infinity, manual: true, reason: 'manual' }],
+      [
+        {
+          context: { name: 'db' },
+          breakDuration: Infinity,
+          manual: true,
+          reason: 'manual',
+          summary: 'It is isolated by hand, until close() is called.',
+        },
+      ],
     ]);
   });
 

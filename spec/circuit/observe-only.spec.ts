@@ -12,7 +12,7 @@ describe('observeOnly', () => {
     registry.on('settled', settled);
     expect(await circuit.execute(() => 'ran', { fallback: () => 'cached' })).toBe('ran');
     expect(refused.mock.calls).toEqual([
-      [{ context: { name: 'db' }, error: expect.any(BrokenCircuitError) }],
+      [{ context: { name: 'db' }, error: expect.any(BrokenCircuitError), dryRun: true }],
     ]);
     expect(settled).not.toHaveBeenCalled();
     expect(circuit.snapshot().totals).toEqual({ success: 0, failure: 1, ignored: 0, refused: 1 });

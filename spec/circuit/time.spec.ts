@@ -88,6 +88,32 @@ describe("under Jest's fake timers", () => {
   });
 });
 
+describe('a clock that steps back', () => {
+  it('lengthens neither a break nor a lease', () => {
+    let now = 1e9;
+    const circuit = new OriginCircuit({ clock: { now: () => now } });
+    circuit.open(5000);
+    now -= 3_600_000;
+    expect(refusal(circuit).retryAfter).toBe(5000);
+    now += 5000;
+    hang(circuit);
+    now -= 3_600_000;
+    refusal(circuit);
+    now += 30_000;
+    expect(circuit.available).toBe(true);
+  });
+
+  it('as fake timers do when they are turned on, lets a break end under them', () => {
+    const circuit = new OriginCircuit();
+    circuit.open(5000);
+    jest.useFakeTimers();
+    jest.advanceTimersByTime(5000);
+    const { available } = circuit;
+    jest.useRealTimers();
+    expect(available).toBe(true);
+  });
+});
+
 describe('ManualClock', () => {
   it('starts at 0 and moves by what it is told', () => {
     const clock = new ManualClock();

@@ -27,7 +27,7 @@ describe('Retry-After', () => {
   it.each(['fetch', 'native'] as const)('holds %s back for that long', async (method) => {
     const { client, url, clock } = await httpRig(inTurn(asking('30'), 200), {
       retry: 0,
-      circuit: { threshold: 1 },
+      circuit: { threshold: 1, maxRetryAfter: 60_000 },
     });
     const ends = await inSequence(3, (call) => {
       clock.advance([0, 29_999, 1][call]);
@@ -59,8 +59,33 @@ describe('Retry-After', () => {
     expect(await breakAfter(inTurn(503, asking('30')))).toBe(30_000);
   });
 
+  it('is by default believed only up to the age of the outage, so that breaks double toward it', async () => {
+    const onOpened = jest.fn();
+    const { client, url, clock } = await httpRig(asking('30', 429), {
+      retry: 0,
+      circuit: { onOpened },
+    });
+    await inSequence(5, () => client.fetch(url));
+    await inSequence(
+      8,
+      () => (clock.advance(onOpened.mock.lastCall[0].breakDuration), client.fetch(url)),
+    );
+    const events = onOpened.mock.calls.flat();
+    let age = 0;
+    for (const { breakDuration } of events) {
+      expect(breakDuration).toBeLessThanOrEqual(Math.max(age, 5000));
+      age += breakDuration;
+    }
+    expect(events.at(-1)).toMatchObject({
+      breakDuration: 30_000,
+      summary: expect.stringContaining('Retry-After set the break'),
+    });
+  });
+
   it('lengthens the break after a failed probe', async () => {
-    const { client, url, probeDue } = await httpRig(asking('30', 429));
+    const { client, url, probeDue } = await httpRig(asking('30', 429), {
+      circuit: { breakDuration: 1000 },
+    });
     probeDue();
     const [, refusal] = await inSequence(2, () => client.fetch(url));
     expect(refusal).toMatchObject({ retryAfter: 30_000 });

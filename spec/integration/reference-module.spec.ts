@@ -80,6 +80,7 @@ describe('reference module: interface', () => {
       outcome: { type: 'error', error },
       breakDuration: 700,
       reason: 'failures',
+      summary: '1 call failed (Error).',
       manual: false,
     };
     expect(onOpened.mock.calls).toEqual([[opening]]);
@@ -166,7 +167,12 @@ describe('reference module: algorithm', () => {
     manualControl.isolate();
     expect(states()).toEqual([true, 'isolated', 'isolated']);
     expect(onOpened.mock.calls.flat()).toStrictEqual(
-      events.map((event) => ({ ...event, breakDuration: Infinity, reason: 'manual' })),
+      events.map((event) => ({
+        ...event,
+        breakDuration: Infinity,
+        reason: 'manual',
+        summary: 'It is isolated by hand, until close() is called.',
+      })),
     );
 
     manualControl.close();

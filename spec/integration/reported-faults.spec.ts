@@ -82,7 +82,8 @@ describe('an outage', () => {
       clock.advance(20);
       return client.fetch(call % 20 < 3 ? `${url}/broken` : url);
     });
-    expect(counts()).toEqual({ success: 510, failure: 90 });
+    const { success, failure, refused } = counts();
+    expect([success, failure + refused]).toEqual([510, 90]);
   });
 });
 

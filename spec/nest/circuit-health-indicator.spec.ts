@@ -140,7 +140,7 @@ describe('the status of a critical circuit that tunes its own breaks', () => {
         return check('db').status;
       });
     run(20, 'ok');
-    return { db, run, check };
+    return { db, run, check, registry };
   }
   const changesIn = (statuses: string[]) => statuses.filter((it, at) => it !== statuses[at - 1]);
 
@@ -177,8 +177,9 @@ describe('the status of a critical circuit that tunes its own breaks', () => {
     expect(check('db').circuits).toMatchObject([{ state: 'closed', limit: 1 }]);
   });
 
-  it('is down at once if the dependency asks for a long break', () => {
-    const { db, run, check } = traffic();
+  it('is down at once if a long break that the dependency asks for is obeyed', () => {
+    const { db, run, check, registry } = traffic();
+    registry.override('db', { maxRetryAfter: 60_000 });
     const headers = new Headers({ 'retry-after': '30' });
     while (db.state === 'closed') {
       db.acquire().fail({ status: 429, headers });

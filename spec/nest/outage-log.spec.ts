@@ -28,7 +28,7 @@ describe("Nest's Logger", () => {
     db.acquire().succeed();
 
     expect(lines()).toEqual([
-      'warn: Circuit "db" opened for 5 s (failures): Error',
+      'warn: Circuit "db" opened for 5 s (failures): 1 call failed (Error).',
       'log: Circuit "db" closed after 20.5 s, 3 refused',
     ]);
     expect(logged.map(({ context }) => context)).toEqual(['CircuitBreaker', 'CircuitBreaker']);
@@ -46,10 +46,10 @@ describe("Nest's Logger", () => {
 
     expect(lines()).toEqual([
       'warn: Circuit "db" opened by hand for 60 s',
-      'log: Circuit "db" closed by hand after 0 s, 1 refused',
-      'warn: Circuit "db" opened for 5 s (failures): Error',
+      'log: Circuit "db" closed by hand after 0 ms, 1 refused',
+      'warn: Circuit "db" opened for 5 s (failures): 1 call failed (Error).',
       'warn: Circuit "db" isolated by hand',
-      'log: Circuit "db" closed by hand after 0 s, 0 refused',
+      'log: Circuit "db" closed by hand after 0 ms, 0 refused',
     ]);
   });
 
@@ -58,7 +58,9 @@ describe("Nest's Logger", () => {
     fail();
     defaultRegistry.reset();
     fail();
-    expect(lines()).toEqual(Array(2).fill('warn: Circuit "db" opened for 5 s (failures): Error'));
+    expect(lines()).toEqual(
+      Array(2).fill('warn: Circuit "db" opened for 5 s (failures): 1 call failed (Error).'),
+    );
   });
 
   it('hears the end of an outage that came from a snapshot', async () => {
@@ -67,19 +69,44 @@ describe("Nest's Logger", () => {
     defaultRegistry.restore(defaultRegistry.snapshot());
     clock.advance(5000);
     db.acquire().succeed();
-    expect(lines().slice(1)).toEqual(['log: Circuit "db" closed']);
+    expect(lines().slice(1)).toEqual(['log: Circuit "db" closed after 5 s, 0 refused']);
+  });
+
+  it('gets a line when a part is stopped and one when it goes on, with no value in them', async () => {
+    const { clock, db } = await setUp({ threshold: 'auto' });
+    const query = (table: string, fails: boolean) =>
+      db.execute(() => fails && Promise.reject(new Error('down')), {
+        traits: { table },
+        fallback: () => {},
+      });
+    for (let round = 0; round < 9; round++) {
+      await query('orders', true);
+      await query('users', false);
+    }
+    for (const fails of [true, false]) {
+      clock.advance(5000);
+      await query('orders', fails);
+    }
+    expect(lines()).toEqual([
+      'warn: Circuit "db" stopped a part (table) for 5 s: 5 calls in a row failed (Error).',
+      'log: Circuit "db" resumed a part (table)',
+    ]);
   });
 
   it('is told that a dry run is one', async () => {
     const { fail } = await setUp({ observeOnly: true });
     fail();
-    expect(lines()).toEqual(['warn: Circuit "db" opened for 5 s (failures, observeOnly): Error']);
+    expect(lines()).toEqual([
+      'warn: Circuit "db" (dry run) opened for 5 s (failures): 1 call failed (Error).',
+    ]);
   });
 
   it("gets none of an error's text", async () => {
     const { fail } = await setUp();
     fail('no answer from https://billing.test/pay?key=secret');
-    expect(lines()).toEqual(['warn: Circuit "db" opened for 5 s (failures): Error']);
+    expect(lines()).toEqual([
+      'warn: Circuit "db" opened for 5 s (failures): 1 call failed (Error).',
+    ]);
   });
 
   it('gets any name as one bounded line of text', async () => {
@@ -143,9 +170,9 @@ describe('the log of a dependency that relapses', () => {
       db.acquire().succeed();
     }
     expect(lines()).toEqual([
-      'warn: Circuit "db" opened for 5 s (failures): Error',
+      'warn: Circuit "db" opened for 5 s (failures): 1 call failed (Error).',
       'log: Circuit "db" closed after 10 s, 0 refused',
-      'warn: Circuit "db" is unsteady until further notice: it opened again for 5 s (relapse): Error',
+      'warn: Circuit "db" is unsteady until further notice: it opened again for 5 s (relapse): 1 call failed (Error) soon after it had closed.',
       'log: Circuit "db" recovered after 510 s, 50 relapses, 0 refused',
     ]);
   });

@@ -29,7 +29,7 @@ describe('protectServer', () => {
     upstream.reply = 200;
     await (await fetch(upstream.url)).text();
     expect(printed).toEqual([
-      `Circuit "${upstream.url}" opened for 1 s (failures): HTTP 500`,
+      `Circuit "${upstream.url}" opened for 1 s (failures): 2 calls in a row failed (HTTP 500).`,
       `Circuit "${upstream.url}" closed after 1 s, 1 refused`,
     ]);
   });

@@ -14,10 +14,20 @@ const NO_OPENINGS = {
   failures: 0,
   'failure-ratio': 0,
   hang: 0,
+  overload: 0,
   relapse: 0,
   probe: 0,
   fleet: 0,
   manual: 0,
+};
+const AT_REST = {
+  limit: 0,
+  parts: 0,
+  part_openings: 0,
+  in_flight: 0,
+  oldest_call: 0,
+  usual_latency: 0,
+  patience: 60_000,
 };
 const NO_CALLS = { success: 0, failure: 0, ignored: 0, refused: 0 };
 
@@ -67,7 +77,7 @@ function fillLabels(registry: CircuitBreakerRegistry) {
 }
 
 describe('CircuitMetrics', () => {
-  it('makes three gauges and three counters', async () => {
+  it('makes its gauges and counters', async () => {
     const { registry, reader } = setUp();
     registry.circuit('db');
     const counter = { dataPointType: DataPointType.SUM, isMonotonic: true };
@@ -80,6 +90,54 @@ describe('CircuitMetrics', () => {
       { descriptor: { name: 'circuit_breaker.failure_rate' }, ...gauge },
       { descriptor: { name: 'circuit_breaker.openings' }, ...counter },
       { descriptor: { name: 'circuit_breaker.limit' }, ...gauge },
+      { descriptor: { name: 'circuit_breaker.parts' }, ...gauge },
+      { descriptor: { name: 'circuit_breaker.part_openings' }, ...counter },
+      { descriptor: { name: 'circuit_breaker.in_flight' }, ...gauge },
+      ...['oldest_call', 'usual_latency', 'patience'].map((name) => ({
+        descriptor: { name: `circuit_breaker.${name}`, unit: 'ms' },
+        ...gauge,
+      })),
+    ]);
+  });
+
+  it("gives explain()'s numbers, and counts the parts", async () => {
+    const { clock, registry, reader } = setUp({ circuit: {} });
+    const db = registry.circuit('db');
+    const query = (table: string) =>
+      db.execute(() => (table === 'orders' ? Promise.reject('down') : clock.advance(40)), {
+        traits: { table },
+        fallback: () => {},
+      });
+    for (let round = 0; round < 6; round++)
+      for (const table of ['orders', 'users']) await query(table);
+    void db.execute(() => new Promise(() => {}));
+    clock.advance(700);
+    expect((await reader.circuits()).db).toMatchObject({
+      parts: 1,
+      part_openings: 1,
+      in_flight: 1,
+      oldest_call: 700,
+      usual_latency: 40,
+      patience: 5000,
+    });
+  });
+
+  it('gives a dry run series of its own, which leave the others at rest', async () => {
+    const { registry, reader, fail } = setUp();
+    fail('db');
+    await reader.instruments();
+    registry.override('db', { observeOnly: true });
+    for (let call = 0; call < 4; call++) fail('db');
+    const raised = (await reader.instruments())
+      .slice(0, 2)
+      .flatMap(({ dataPoints }) =>
+        dataPoints.filter(({ value }) => value).map(({ attributes, value }) => [attributes, value]),
+      );
+    expect(raised).toEqual([
+      [{ circuit: 'db', dry_run: true, state: 'open' }, 1],
+      [{ circuit: 'db', outcome: 'failure' }, 1],
+      [{ circuit: 'db', dry_run: true, outcome: 'failure' }, 1],
+      [{ circuit: 'db', dry_run: true, outcome: 'refused' }, 3],
     ]);
   });
 
@@ -92,7 +150,7 @@ describe('CircuitMetrics', () => {
         calls: NO_CALLS,
         transitions: NO_STATE,
         openings: NO_OPENINGS,
-        limit: 0,
+        ...AT_REST,
         failure_rate: 0,
       },
     });
@@ -112,7 +170,7 @@ describe('CircuitMetrics', () => {
       calls: { success: 2, failure: 2, ignored: 1, refused: 1 },
       transitions: { ...NO_STATE, open: 1 },
       openings: { ...NO_OPENINGS, failures: 1 },
-      limit: 0,
+      ...AT_REST,
       failure_rate: 0.5,
     });
 
@@ -129,7 +187,7 @@ describe('CircuitMetrics', () => {
       calls: { success: 3, failure: 3, ignored: 1, refused: 1 },
       transitions: { open: 2, 'half-open': 2, closed: 1, isolated: 1 },
       openings: { ...NO_OPENINGS, failures: 1, probe: 1, manual: 1 },
-      limit: 0,
+      ...AT_REST,
       failure_rate: 0,
     });
   });
@@ -269,7 +327,7 @@ describe('past 200 circuits', () => {
       calls: { ...NO_CALLS, success: 3, failure: 3 },
       transitions: { ...NO_STATE, open: 1 },
       openings: { ...NO_OPENINGS, failures: 1 },
-      limit: 0,
+      ...AT_REST,
       failure_rate: 0.5,
     });
   });
@@ -320,7 +378,8 @@ describe('no counter goes down', () => {
       calls: { ...NO_CALLS, failure: 2 },
       transitions: { ...NO_STATE, open: 1 },
       openings: { ...NO_OPENINGS, failures: 1 },
-      limit: 0,
+      ...AT_REST,
+      patience: 0,
       failure_rate: 0,
     });
   });

@@ -20,10 +20,28 @@ describe("threshold: 'auto'", () => {
     },
   );
 
-  it('opens when three calls in four fail, though never five in a row', () => {
-    const { circuit } = rig();
-    play(circuit, 'xxx.xxx.xx');
-    expect(failuresToOpen(circuit)).toBe(1);
+  it.each([
+    ['time out', TIMEOUT, 'open'],
+    ['fail promptly', new Error('down'), 'closed'],
+  ])(
+    'where three calls in four %s, never five in a row, is worth a break only for timeouts',
+    (_, error, state) => {
+      const { circuit, clock } = rig();
+      for (let call = 1; call <= 400 && circuit.state === 'closed'; call++) {
+        if (call % 4) fail(circuit, 1, error);
+        else succeed(circuit);
+        clock.advance(100);
+      }
+      expect(circuit.state).toBe(state);
+    },
+  );
+
+  it('opens on a long run of prompt failures, though short ones are usual', () => {
+    const { circuit, clock } = rig();
+    play(circuit, 'xxxx.'.repeat(10));
+    clock.advance(1000);
+    expect(failuresToOpen(circuit)).toBeGreaterThan(20);
+    expect(circuit.state).toBe('open');
   });
 
   it('stays closed for good when two calls in three fail', () => {
@@ -105,7 +123,7 @@ describe("threshold: 'auto'", () => {
     },
   );
 
-  it('sees an outage of a circuit so busy that it times only some of its calls', () => {
+  it('sees an outage of a very busy circuit', () => {
     const { circuit, clock } = rig();
     succeed(circuit, 40_000);
     fail(circuit);

@@ -41,20 +41,24 @@ describe('probation', () => {
   });
 
   it.each([
-    ['grow slower than the probe', [100, 500, 700, 900], ['open', 'relapse']],
-    ['are all as slow as the probe', [900, 900, 900, 900], ['closed', undefined]],
-    ['are slow now and then', [100, 900, 900, 100, 900, 900], ['closed', undefined]],
+    ['come ever later', [400, 800, 1200, 1600, 2000], ['open', 'overload']],
+    ['are all as slow', [900, 900, 900, 900, 900], ['closed', undefined]],
+    ['are slow now and then', [900, 1200, 100, 1500, 1800], ['closed', undefined]],
   ])(
-    'after timeouts, with answers that %s, relapses only on a queue',
+    'after a queue and its limit, with answers that %s, opens only on a queue',
     async (_, latencies, expected) => {
       const parts = rig();
       const { circuit, clock } = parts;
-      await answerIn(parts, 100, 5);
+      await answerIn(parts, 100, 50);
+      await answerIn(parts, 1500, 1);
+      clock.advance(10_000);
       const calls = Array.from({ length: 5 }, () => hang(circuit));
       clock.advance(2000);
       await Promise.all(calls.map((call) => call.fail(TIMEOUT)));
-      clock.advance(5000);
-      for (const ms of latencies) await answerIn(parts, ms, 1);
+      recover(parts);
+      expect(circuit.snapshot().limit).toBe(1);
+      while (circuit.snapshot().limit) clock.advance(100);
+      for (const ms of latencies) if (circuit.state === 'closed') await answerIn(parts, ms, 1);
       expect([circuit.state, circuit.snapshot().reason]).toEqual(expected);
     },
   );
@@ -115,15 +119,11 @@ describe('the limit on calls in flight', () => {
     expect(circuit.snapshot()).not.toHaveProperty('limit');
   });
 
-  it('is not held for good by a permit that is never settled', () => {
+  it('is held for 2 s at most by a permit that is never settled', () => {
     const { circuit, clock } = recovered(2);
     circuit.acquire();
-    for (let second = 0; second < 120; second++) {
-      refusal(circuit);
-      clock.advance(1000);
-    }
-    clock.advance(1);
-    expect(circuit.available).toBe(true);
+    const seen = [1999, 1].map((ms) => (clock.advance(ms), circuit.available));
+    expect(seen).toEqual([false, true]);
   });
 });
 

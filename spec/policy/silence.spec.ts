@@ -31,7 +31,7 @@ describe("slowCallDuration: 'auto'", () => {
     expect(onOpened.mock.calls.flat()).toMatchObject([
       { reason: 'hang', manual: false, outcome: { error: expect.any(TimeoutError) } },
     ]);
-    expect(circuit.snapshot()).toMatchObject({ lastHandled: 'TimeoutError', failures: 0 });
+    expect(circuit.snapshot()).toMatchObject({ lastHandled: 'No answer', totals: { failure: 0 } });
   });
 
   it.each<CircuitOptions>([{ slowCallDuration: false }, { ignoreErrors: [TimeoutError] }])(
@@ -120,7 +120,7 @@ describe("slowCallDuration: 'auto'", () => {
     },
   );
 
-  it('sees a hang of a circuit so busy that it times only some of its calls', async () => {
+  it('sees a hang of a circuit that has been very busy', async () => {
     const parts = await hanging();
     await answerIn(parts, 0.1, 20_000);
     for (let call = 0; call < 100; call++) hang(parts.circuit);

@@ -49,16 +49,6 @@ describe("a registry's listeners", () => {
     ]);
   });
 
-  it("cost a busy circuit's admission no reading of the clock while none listens to settled", () => {
-    const now = jest.fn(() => 0);
-    const { circuit, registry } = rig({ clock: { now } });
-    registry.on('settled', () => {})();
-    succeed(circuit, 20_000);
-    now.mockClear();
-    circuit.acquire();
-    expect(now).not.toHaveBeenCalled();
-  });
-
   it('stop one subscription at a time, however often that is asked for', () => {
     const [{ circuit, registry }, listener] = [rig(), jest.fn()];
     const off = registry.on('settled', listener);

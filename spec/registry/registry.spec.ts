@@ -16,6 +16,7 @@ import {
   rig,
   succeed,
 } from '../support/circuit-rig';
+import { stubClient } from '../support/stub-client';
 import { secondCopy } from '../support/second-copy';
 
 describe('a registry', () => {
@@ -181,5 +182,32 @@ describe('JSON.stringify', () => {
     const other = new CircuitBreakerRegistry();
     other.restore(JSON.parse(JSON.stringify(registry)));
     expect(other.get('db')?.state).toBe('isolated');
+  });
+});
+
+describe('a name that is an origin', () => {
+  it.each(['http://api.test/', 'HTTP://API.test', 'http://api.test:80/'])(
+    'written as %s is the circuit that clients use',
+    async (name) => {
+      const { registry } = registryRig();
+      registry.override(name, { breakDuration: 700 });
+      registry.circuit(name).open();
+      expect(await stubClient(registry)(200)).toMatchObject({ retryAfter: 700 });
+      expect([registry.get(name)?.name, registry.delete(name), registry.size]).toEqual([
+        'http://api.test',
+        true,
+        0,
+      ]);
+    },
+  );
+
+  it.each([
+    'http://api.test/users',
+    'http://api.test/?a',
+    'http://user@api.test/',
+    'http://[/',
+    'Api/',
+  ])('is no more than that: %s stays as it is', (name) => {
+    expect(registryRig().registry.circuit(name).name).toBe(name);
   });
 });

@@ -1,0 +1,183 @@
+import type { CallTerms } from '../call/gate';
+import type { JudgedCall, Judgement } from '../classify/judgement';
+import type { CircuitContext, Outcome } from '../classify/outcome';
+import type { Settings } from '../options/settings';
+import type { Route } from '../parts/routes';
+import { Traits } from '../parts/traits';
+import type { Latency } from '../policy/latency';
+import type { Decision } from '../policy/policy';
+import type { Haste, PolicyRules, Report, SentCall } from '../policy/sent-call';
+import { Link } from '../support/linked-list';
+import type { CircuitEvents } from './circuit-events';
+import type { Phase } from './phase';
+
+/** News of a call, with what users are told of it. */
+export interface CallReport extends Report {
+  readonly judgement: Judgement;
+  readonly outcome: Outcome | undefined;
+}
+
+/** The circuit or the part that has admitted a call. */
+export interface Admitter {
+  readonly phase: Phase;
+  /** Has the policy decide on the news, and makes the transition that it calls for. */
+  apply(call: Call, report: CallReport): Decision;
+}
+
+/** One call, from its arrival until nothing more can be learnt of it. Only its own methods write its fields. */
+export class Call extends Link implements SentCall, JudgedCall {
+  /** Grows with each call of a circuit. */
+  readonly number: number;
+  readonly circuit: { readonly events: CircuitEvents };
+  readonly settings: Settings;
+  context: CircuitContext;
+  /** A call from `acquire()` has none. */
+  #terms: CallTerms | undefined;
+  #traits: Traits | undefined;
+  /** A call that only runs because of `observeOnly` has no admitter. */
+  admitter: Admitter | undefined;
+  phase: Phase | undefined;
+  /** Why it may probe early, if it may. */
+  haste: Haste | undefined;
+  latency!: Latency;
+  admittedAt = 0;
+  sentAt = 0;
+  waited = 0;
+  /** `abandoned`: its caller has gone, and its answer is still missed. */
+  #stage: 'waiting' | 'answered' | 'streaming' | 'abandoned' = 'answered';
+  /** Whether it can still be found too slow. */
+  isWatched = false;
+  /** When it was first seen to have waited for half its patience. */
+  noticedAt: number | undefined;
+  isOverdue = false;
+  hasOvertaken = false;
+  /** Whether it has its place in the totals. */
+  isCounted = false;
+
+  constructor(
+    number: number,
+    circuit: Call['circuit'],
+    settings: Settings,
+    context: CircuitContext,
+    terms: CallTerms | undefined,
+  ) {
+    super();
+    this.number = number;
+    this.circuit = circuit;
+    this.settings = settings;
+    this.context = context;
+    this.#terms = terms;
+  }
+
+  get rules(): PolicyRules {
+    return this.settings.rules;
+  }
+
+  get isTimed(): boolean {
+    return this.#terms !== undefined;
+  }
+
+  get isWaiting(): boolean {
+    return this.#stage === 'waiting';
+  }
+
+  get isStreaming(): boolean {
+    return this.#stage === 'streaming';
+  }
+
+  /** Whether the phase that admitted it still holds. */
+  get isCurrent(): boolean {
+    return this.phase !== undefined && this.phase === this.admitter?.phase;
+  }
+
+  get hasRoute(): boolean {
+    return (this.#terms?.source ?? this.#terms?.traits) !== undefined;
+  }
+
+  get hasTimeout(): boolean {
+    return !!this.#terms?.timeout;
+  }
+
+  /** Read when they are first asked for. Whatever that throws only leaves the call with fewer. */
+  get traits(): Traits {
+    if (this.#traits) return this.#traits;
+    const traits = (this.#traits = new Traits());
+    try {
+      traits.add('timeout', '', this.#terms?.timeout || undefined);
+      traits.addFields('', this.#terms?.traits);
+      this.#terms?.source?.read(traits, this.context);
+    } catch {
+      // A malformed request is for `fetch` to reject.
+    }
+    return traits.seal();
+  }
+
+  /** Its route, among those that begin at `start`. */
+  routeFrom(start: Route): Route {
+    const { source, traits } = this.#terms ?? {};
+    let route = start;
+    try {
+      if (source) route = source.route(route, this.context);
+    } catch {
+      // As above.
+    }
+    for (const key in traits) route = route.next(key).next(String(traits[key]));
+    return route;
+  }
+
+  report(error: unknown): void {
+    this.circuit.events.report(this.context, error);
+  }
+
+  /** It goes out. One that is not admitted does so only in a dry run. */
+  begin(now: number, admitter?: Admitter, latency?: Latency, haste?: Haste): void {
+    this.admittedAt = now;
+    this.admitter = admitter;
+    this.phase = admitter?.phase;
+    this.haste = haste;
+    if (latency) this.latency = latency;
+  }
+
+  /** An attempt goes out. */
+  send(now: number): void {
+    const { seesHangs, slowAfter } = this.rules;
+    this.#stage = 'waiting';
+    this.sentAt = now;
+    this.noticedAt = undefined;
+    this.isWatched = this.isTimed && !this.isOverdue && (seesHangs || slowAfter !== undefined);
+  }
+
+  answer(now: number, hasOvertaken: boolean): void {
+    this.#stage = 'answered';
+    this.waited = now - this.sentAt;
+    this.hasOvertaken = hasOvertaken;
+  }
+
+  /** The rest of a probe's stream is evidence in the closed phase that its head has led to. */
+  stream(wasProbe: boolean): void {
+    this.#stage = 'streaming';
+    if (wasProbe && this.admitter?.phase.state === 'closed') this.phase = this.admitter.phase;
+  }
+
+  /** It is kept after its end, so it lets go of its caller's data. */
+  abandon(): void {
+    this.#stage = 'abandoned';
+    this.#traits = this.traits;
+    this.#terms = this.hasRoute ? { traits: {} } : {};
+    this.context = { name: this.context.name };
+  }
+
+  notice(now: number): number {
+    return (this.noticedAt ??= now);
+  }
+
+  /** It has been found too slow. That `counts` unless its caller does not hold timeouts against the dependency. */
+  foundSlow(counts: boolean): void {
+    this.isWatched = false;
+    this.isOverdue ||= counts;
+  }
+
+  counted(): void {
+    this.isCounted = true;
+  }
+}

@@ -1,0 +1,130 @@
+import { LONGEST_WATCH, MIN_PATIENCE, MOMENT } from '../policy/tuning';
+import { LinkedList } from '../support/linked-list';
+import type { Call } from './call';
+import type { FlightStatus } from './circuit-status';
+
+const NONE: readonly Call[] = [];
+
+/** The calls that wait for an answer. It finds those that have waited too long, with no timer. */
+export class CallsInFlight {
+  readonly #all = new LinkedList<Call>();
+  #waiting = 0;
+  #answeredAt = -Infinity;
+  /** No call needs a look before this time. */
+  #lookAt = Infinity;
+  /** Found overdue and not yet taken, the oldest last. */
+  #overdue: Call[] | undefined;
+  /** Whether nothing has been answered since an overdue call left. */
+  #isSilent = false;
+  /** Whether someone has asked for the next arrival, which has so been counted already. */
+  #isAsked = false;
+
+  /** When the dependency last answered any call, well or badly. */
+  get answeredAt(): number {
+    return this.#answeredAt;
+  }
+
+  add(call: Call): void {
+    this.#all.push(call);
+    if (call.isWaiting) this.#waiting++;
+    this.#lookAt = Math.min(this.#lookAt, call.sentAt + (call.rules.slowAfter ?? MIN_PATIENCE / 2));
+  }
+
+  /** Ends a call's wait. With `isHeard` the dependency has said something. */
+  answer(call: Call, now: number, isHeard: boolean): void {
+    if (isHeard) this.#answeredAt = now;
+    if (isHeard) this.#isSilent = false;
+    if (!call.isWaiting) return;
+    const { latency } = call;
+    const oldest = latency.isSettled
+      ? call
+      : this.#all.find((it) => it === call || (it.latency === latency && it.isWatched));
+    this.#remove(call);
+    call.answer(now, oldest !== call);
+  }
+
+  /** Whether a call of the same phase as this one may yet succeed. */
+  hasCompany({ phase }: Call): boolean {
+    return !!this.#all.findLast((it) => it.phase === phase && it.isWaiting && !it.isOverdue);
+  }
+
+  /** How long the oldest call has waited. */
+  oldestFor(now: number): number {
+    return now - (this.#all.first?.sentAt ?? now);
+  }
+
+  status(now: number): FlightStatus {
+    const sentAt = this.#all.find((it) => it.isWaiting)?.sentAt ?? now;
+    const silentFor = now - Math.max(sentAt, this.#answeredAt);
+    return { inFlight: this.#waiting, oldestCall: now - sentAt, silentFor };
+  }
+
+  /** Returns the calls that have passed a fixed `slowCallDuration`, and notes those that are overdue. */
+  look(now: number): readonly Call[] {
+    if (now < this.#lookAt) return NONE;
+    const due: Call[] = [];
+    let next = Infinity;
+    this.#all.find((call) => {
+      const at = dueAt(call, now, this.#isSilent);
+      if (at > now) next = Math.min(next, at);
+      else if (call.isWatched) due.push(call);
+      else this.#remove(call);
+      return false;
+    });
+    // A look visits every call, so with many the looks are spaced out.
+    this.#lookAt = Math.max(next, now + Math.floor(this.#waiting / 100));
+    const overdue = due.filter((call) => call.rules.seesHangs).reverse();
+    this.#overdue = overdue.length > 0 ? overdue : undefined;
+    return due.filter((call) => !call.rules.seesHangs);
+  }
+
+  /**
+   * The overdue calls that an arrival counts. That is one, so that the successes between arrivals have
+   * their say. But if nothing has been answered since an overdue call left, it is all that wait.
+   */
+  takeOverdue(now: number, isOnlyAsked: boolean): readonly Call[] {
+    const isCounted = this.#isAsked;
+    this.#isAsked = isOnlyAsked;
+    if (!this.#overdue) return NONE;
+    const newest = this.#overdue.find(isStillOverdue);
+    const taken: Call[] = [];
+    if (newest && newest.sentAt >= this.#answeredAt) {
+      const silence = now - Math.max(this.#answeredAt, newest.sentAt);
+      this.#all.find((call) => {
+        const { prompt, patience } = call.latency;
+        const isLate =
+          now - call.sentAt > prompt && patience <= Math.max(silence, now - call.sentAt);
+        if (isLate && call.isWatched && call.rules.seesHangs) taken.push(call);
+        return false;
+      });
+      [this.#overdue, this.#isSilent] = [[], true];
+    }
+    for (let call; !isCounted && !taken.at(-1)?.isCurrent && (call = this.#overdue.pop());) {
+      if (isStillOverdue(call)) taken.push(call);
+    }
+    if (this.#overdue.length === 0) this.#overdue = undefined;
+    for (const call of taken) if (!call.isWaiting) this.#remove(call);
+    return taken;
+  }
+
+  #remove(call: Call): void {
+    if (call.isLinked && call.isWaiting) this.#waiting--;
+    call.unlink();
+  }
+}
+
+/** A call that has been answered, or has gone out again, since the look is not. */
+function isStillOverdue(call: Call): boolean {
+  return call.isLinked && call.isWatched && call.noticedAt !== undefined;
+}
+
+/** When a call next needs a look: to be noticed, to be found slow, or to be forgotten. */
+function dueAt(call: Call, now: number, isSilent: boolean): number {
+  const { sentAt, rules, latency } = call;
+  if (!call.isWatched) return sentAt + LONGEST_WATCH;
+  if (rules.slowAfter !== undefined) return sentAt + rules.slowAfter;
+  const { patience } = latency;
+  if (now < sentAt + patience / 2) return sentAt + patience / 2;
+  // After a stall of this process the answer may be in and not yet read, so one look is not enough.
+  return Math.max(sentAt + patience, call.notice(now) + (isSilent ? 0 : MOMENT));
+}

@@ -1,0 +1,126 @@
+import { evidenceIn } from '../classify/evidence';
+import { failedToConnect } from '../classify/recognise';
+import { Parts } from '../parts/parts';
+import type { Suspect } from '../parts/suspects';
+import type { Decision } from '../policy/policy';
+import type { Call, CallReport } from './call';
+import type { PartSnapshot } from './circuit-snapshot';
+import { openingFor } from './command';
+import { Part, type GatedCircuit, type Whole } from './part';
+
+/** A circuit in trouble, and its parts. It brings each report to the one that it is about, and to the suspects. */
+export class CircuitParts {
+  readonly #parts = new Parts<Part>();
+  readonly #whole: Whole;
+  /** While streams break off midway, a good beginning is no success. */
+  #areStreamsCut = false;
+
+  constructor(whole: Whole) {
+    this.#whole = whole;
+  }
+
+  get isEmpty(): boolean {
+    return this.#parts.isEmpty;
+  }
+
+  /** The part of a call that has just come. */
+  route(call: Call, now: number): Part | undefined {
+    return this.#parts.route(call, now);
+  }
+
+  find(call: Call): Part | undefined {
+    return this.#parts.find(call);
+  }
+
+  yieldFor(now: number): number {
+    return this.#parts.yieldFor(now);
+  }
+
+  /** Whether the suspects explain the failures, and this call matches none of them. */
+  isUnlike(call: Call): boolean {
+    const { suspects } = this.#parts;
+    return call.hasRoute && suspects.accused.length > 0 && !suspects.find(call.traits);
+  }
+
+  list(now: number): PartSnapshot[] {
+    return this.#parts.list(now).flatMap(({ names: part, circuit }) => {
+      const { phase, retryAfter, limit, lastHandled } = circuit.status();
+      const isFree = phase.state === 'closed' && !limit;
+      return isFree
+        ? []
+        : { part, state: phase.state, retryAfter, ...(lastHandled && { lastHandled }) };
+    });
+  }
+
+  /** Lets all their calls go out again. */
+  close(): void {
+    this.#parts.clear();
+  }
+
+  report(call: Call, report: CallReport): Decision {
+    const whole = this.#whole;
+    // A call that left before its part was singled out is news of that part.
+    const isOfWhole = call.admitter === whole;
+    const part = isOfWhole && call.phase?.state === 'closed' && this.#parts.find(call);
+    if (part) return part.circuit.apply(call, report);
+    if (!isOfWhole) return call.admitter?.apply(call, report);
+    if (report.verdict === 'failure') return this.#failed(call, report);
+    if (report.verdict === 'success' && !report.givenUp) this.#succeeded(call, report);
+    return whole.apply(call, report);
+  }
+
+  #succeeded(call: Call, { stage, now }: CallReport): void {
+    if (stage === 'head' && this.#areStreamsCut && !call.haste) return;
+    const { suspects } = this.#parts;
+    suspects.addSuccess({ traits: call.traits, number: call.number });
+    if (call.haste !== 'unlike' || !call.isCurrent || call.isStreaming) return;
+    // The dependency may as well have recovered, so each gets a probe before users hear of it.
+    for (const suspect of suspects.accused) {
+      const reason = suspect.latest.isOverdue ? 'hang' : 'failures';
+      this.#singleOut(suspect, now)?.command({ to: 'open', reason, ms: 0 }, 'restore');
+    }
+  }
+
+  #failed(call: Call, report: CallReport): Decision {
+    const { stage, givenUp, outcome, judgement, now } = report;
+    const isStale = !call.isCurrent && this.#whole.state === 'closed';
+    if (isStale || (call.isOverdue && stage !== 'overdue')) return this.#whole.apply(call, report);
+
+    const { suspects } = this.#parts;
+    const { traits, number, latency, settings, context } = call;
+    const isParticular = !outcome || !failedToConnect(evidenceIn(outcome));
+    const known = isParticular ? suspects.find(traits) : undefined;
+    const standsOut = known && suspects.standsOut(known);
+    const decision = this.#whole.apply(call, standsOut ? { ...report, suspect: known } : report);
+    if (decision === 'void') return decision;
+
+    this.#areStreamsCut = call.isStreaming;
+    const [isOverdue, timedOut] = [stage === 'overdue', givenUp === 'timeout'];
+    const failure = { traits, number, at: now, latency, isOverdue, timedOut, isParticular };
+    const suspect = suspects.addFailure(failure);
+    if (decision === 'single-out') {
+      const opening = openingFor(isOverdue ? 'hang' : 'failures', judgement, call);
+      this.#singleOut(suspect, now)?.command(opening, {
+        cause: 'call',
+        settings,
+        context,
+        outcome,
+      });
+    }
+    return decision;
+  }
+
+  /** A part starts from what its suspect has shown. */
+  #singleOut(suspect: Suspect, now: number): GatedCircuit | undefined {
+    const { failures, since, latest } = suspect;
+    const { size, duration } = this.#whole.status().window;
+    const learnt = {
+      latency: latest.latency.save(),
+      arrivals: { count: failures, span: now - since },
+      unresponsive: latest.timedOut,
+    };
+    const record = { window: { size, duration }, streak: failures, learnt };
+    const make = (names: string[]): Part => new Part(names, this.#whole, record);
+    return this.#parts.singleOut(suspect, now, make)?.circuit;
+  }
+}

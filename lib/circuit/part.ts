@@ -1,0 +1,90 @@
+import type { ClosedEvent, OpenedEvent } from '../options/circuit-options';
+import type { PolicyRecord } from '../policy/policy-status';
+import type { WindowShape } from '../policy/sampling-window';
+import type { Haste } from '../policy/sent-call';
+import { closedEvent, openedEvent } from './announce';
+import type { Admitter, Call } from './call';
+import type { CircuitStatus, Transition } from './circuit-status';
+import type { Commandable } from './command';
+import type { Lease } from './probe-lease';
+
+/** A whole circuit or a part's, as its gate sees it. */
+export interface GatedCircuit extends Admitter, Commandable {
+  readonly name: string;
+  readonly lease: Lease | undefined;
+  status(): CircuitStatus;
+  /** Admits the call and gives 0, or gives the whole milliseconds to wait, which are at least `least`. */
+  issue(call: Call, now: number, terms: IssueTerms): number;
+}
+
+/** What the gate has found out about a call that has come. */
+export interface IssueTerms {
+  readonly latency: Call['latency'] | undefined;
+  readonly haste: Haste | undefined;
+  readonly least: number;
+  readonly hasWaited: boolean;
+}
+
+/** The circuit of a whole dependency, as its parts see it. */
+export interface Whole extends GatedCircuit {
+  /** A circuit for a part, which starts from `record` and is observed by that part alone. */
+  divide(part: Part, record: PolicyRecord<WindowShape>): GatedCircuit;
+  readonly observers: readonly { partChanged?(whole: Whole, ...news: PartNews): void }[];
+}
+
+/** News of a part, with the name of its event. */
+export type PartNews =
+  | [name: 'partOpened', event: OpenedEvent & { part: readonly string[] }]
+  | [name: 'partClosed', event: ClosedEvent & { part: readonly string[] }];
+
+/** The calls of one pattern, with a circuit of their own. It tells when they stop and when they go on. */
+export class Part {
+  readonly names: readonly string[];
+  readonly circuit: GatedCircuit;
+  readonly #whole: Whole;
+  #isOver = false;
+  /** The opening that users have heard of, until they hear of its end. */
+  #told: Pick<OpenedEvent, 'dryRun'> | undefined;
+
+  constructor(names: string[], whole: Whole, record: PolicyRecord<WindowShape>) {
+    this.names = Object.freeze(names);
+    this.#whole = whole;
+    this.circuit = whole.divide(this, record);
+  }
+
+  get isOver(): boolean {
+    return this.#isOver;
+  }
+
+  changed(_: unknown, transition: Transition): void {
+    const { phase, outage } = transition.after;
+    if (this.#isOver) return;
+    if (phase.state === 'open' && !this.#told && transition.cause === 'call') {
+      const event = openedEvent(transition);
+      this.#told = event.dryRun ? { dryRun: true } : {};
+      this.#tell('partOpened', { ...event, part: this.names });
+    } else if (phase.state === 'closed') {
+      this.#isOver = !outage;
+      this.#resume(closedEvent(transition));
+    }
+  }
+
+  outageEnded(): void {
+    this.#isOver = true;
+  }
+
+  end(manual = false): void {
+    this.#isOver = true;
+    this.#resume({ context: { name: this.circuit.name }, manual, ...this.#told });
+  }
+
+  #resume(event: ClosedEvent): void {
+    if (!this.#told) return;
+    this.#told = undefined;
+    this.#tell('partClosed', { ...event, part: this.names });
+  }
+
+  #tell(...news: PartNews): void {
+    for (const observer of this.#whole.observers) observer.partChanged?.(this.#whole, ...news);
+  }
+}

@@ -1,0 +1,63 @@
+// The words for what a circuit does, in events, logs and `explain()`. They hold no data of any call.
+import type { OpenReason } from '../policy/policy-status';
+import type { CircuitStatus } from './circuit-status';
+
+/** Why a circuit with this status stops calls. With `isAsked`, the dependency has chosen for how long. */
+export function whyOpened(reason: OpenReason, status: CircuitStatus, isAsked = false): string {
+  const { window, streak, lastHandled, usualLatency, outage } = status;
+  const latest = lastHandled ? ` (${lastHandled})` : '';
+  const failures =
+    streak >= window.failures
+      ? `${count(streak, 'call')}${streak > 1 ? ' in a row' : ''} failed${latest}`
+      : `${failedShare(status)}${latest}`;
+  const usual = usualLatency ? `, where ${duration(usualLatency)} is usual` : '';
+  const causes: Record<OpenReason, string> = {
+    failures,
+    'failure-ratio': `${failedShare(status)}${latest}`,
+    relapse: `${failures} soon after it had closed`,
+    hang: `Calls went unanswered: ${waiting(status)}${usual}`,
+    overload: `Answers came ever later: ${waiting(status)}${usual}`,
+    probe: `The probe failed${latest}, ${duration(outage?.age ?? 0)} into the outage`,
+    fleet: 'Other processes saw an outage',
+    manual: 'It was opened by hand',
+  };
+  return `${causes[reason]}.${isAsked ? ' Retry-After set the break.' : ''}`;
+}
+
+/** Why a circuit is open, or why it is not although calls fail or wait. `parts` are those that are stopped. */
+export function summarise(status: CircuitStatus, parts: (readonly string[])[] = []): string {
+  const { phase, window, objection, limit, inFlight, oldestCall, usualLatency, patience } = status;
+  if (phase.state === 'isolated') return 'It is isolated by hand, until close() is called.';
+  if (phase.state !== 'closed') {
+    const next = phase.state === 'open' ? 'The next probe is due in' : 'Its probe may take another';
+    const wait = status.probeDueIn ? `${next} ${duration(status.probeDueIn)}` : '';
+    return `${phase.summary} ${wait || 'The next call will probe'}.`;
+  }
+  const names = [...new Set(parts.map((it) => `(${it.join(', ')})`))].slice(0, 3).join(', ');
+  const overdue = status.rules.slowAfter ?? (status.rules.seesHangs ? patience : undefined);
+  const news = [
+    parts.length > 0 && `It stops ${count(parts.length, 'part')} by ${names}, and no other call`,
+    limit && `It lets ${count(limit, 'call')} out at once, to find what the dependency can take`,
+    window.failures > 0 && `${failedShare(status)}${objection ? `, but ${objection}` : ''}`,
+    inFlight > 0 &&
+      oldestCall > 4 * usualLatency &&
+      `${waiting(status)}, and ${overdue ? `none is overdue before ${duration(overdue)}` : 'slowCallDuration is off'}`,
+  ].filter(Boolean);
+  return `${news.slice(0, 2).join('. ') || 'No recent call has failed, and none is late'}.`;
+}
+
+export function duration(ms: number): string {
+  return ms < 1000 ? `${Math.round(ms)} ms` : `${Math.round(ms / 10) / 100} s`;
+}
+
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? '' : 's'}`;
+}
+
+function failedShare({ window }: CircuitStatus): string {
+  return `${window.failures} of the last ${count(window.calls, 'call')} failed`;
+}
+
+function waiting({ inFlight, oldestCall }: CircuitStatus): string {
+  return `${count(inFlight, 'call')} had waited for up to ${duration(oldestCall)}`;
+}

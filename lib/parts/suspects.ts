@@ -1,0 +1,141 @@
+import type { Latency } from '../policy/latency';
+import { BY_CHANCE, MAX_SUSPECTS, MAX_WITNESSES, MIN_FAILURES } from '../policy/tuning';
+import { LONGEST_USUAL_RUN, PART_LIFE, QUIET } from '../policy/tuning';
+import type { Pattern, Traits } from './traits';
+
+/** A call that has ended. Later calls have higher numbers. */
+export interface Sample {
+  readonly traits: Traits;
+  readonly number: number;
+}
+
+/** A call that has failed. */
+export interface Failure extends Sample {
+  readonly at: number;
+  readonly latency: Latency;
+  readonly isOverdue: boolean;
+  readonly timedOut: boolean;
+  /** Whether it could have had anything to do with what the call asked. */
+  readonly isParticular: boolean;
+}
+
+/** What some recent failures have in common, and no success since. */
+export interface Suspect {
+  readonly pattern: Pattern;
+  readonly failures: number;
+  /** When the first of them failed. */
+  readonly since: number;
+  /** The number of the call from which on all that match have failed. */
+  readonly first: number;
+  readonly latest: Failure;
+}
+
+/**
+ * Works out what failing calls have in common. Each failure is a pattern of all its traits, and when there
+ * are too many patterns the closest two become what they share. So whatever varies, such as an id, drops out.
+ */
+export class Suspects {
+  #all: Suspect[] = [];
+  /** The latest successes. */
+  readonly #witnesses: Sample[] = [];
+  /** The share of recent calls that failed though like ones succeed, and how many calls that rests on. */
+  #noise = 0;
+  #heard = 0;
+
+  get isEmpty(): boolean {
+    return this.#all.length === 0;
+  }
+
+  /** Those that have failed more than once, if they make up enough failures to have opened a circuit. */
+  get accused(): Suspect[] {
+    const repeated = this.#all.filter(({ failures }) => failures > 1);
+    const failures = repeated.reduce((sum, it) => sum + it.failures, 0);
+    return failures >= MIN_FAILURES - 1 ? repeated : [];
+  }
+
+  find(traits: Traits): Suspect | undefined {
+    return this.#all.find(({ pattern }) => traits.matches(pattern));
+  }
+
+  /** Whether other calls have succeeded amid a suspect's failures, and chance does not explain those. */
+  standsOut({ pattern, first, failures }: Suspect): boolean {
+    const chance = this.#noise ** Math.max(failures + 1, MIN_FAILURES);
+    return chance < BY_CHANCE && pattern.length > 0 && this.#witnessesSince(first).length > 0;
+  }
+
+  /** The traits of a suspect that no recent success had or, failing that, that some lacked. */
+  distinction({ pattern }: Suspect): Pattern {
+    const lacking = (hash: number): number =>
+      this.#witnesses.filter(({ traits }) => !traits.has(hash)).length;
+    const unseen = pattern.filter((hash) => lacking(hash) === this.#witnesses.length);
+    return unseen.length > 0 ? unseen : pattern.filter(lacking);
+  }
+
+  /** Whether a pattern matches a call that has succeeded since call number `first` left. */
+  isRefuted(pattern: Pattern, first: number): boolean {
+    return this.#witnessesSince(first).some(({ traits }) => traits.matches(pattern));
+  }
+
+  addSuccess(success: Sample): void {
+    for (const it of this.#all) if (success.traits.matches(it.pattern)) this.#refute(it);
+    this.#hear(0, 1);
+    if (this.#witnesses.push(success) > MAX_WITNESSES) this.#witnesses.shift();
+  }
+
+  /** Returns the failure's suspect. */
+  addFailure(latest: Failure): Suspect {
+    const known = latest.isParticular ? this.find(latest.traits) : undefined;
+    const pattern = latest.isParticular ? latest.traits.pattern : [];
+    const before = known ?? { pattern, failures: 0, since: latest.at, first: latest.number };
+    const suspect = { ...before, failures: before.failures + 1, latest };
+    this.#all = [...this.#all.filter((it) => it !== known), suspect];
+    if (this.#all.length > MAX_SUSPECTS) this.#mergeClosest();
+    return suspect;
+  }
+
+  remove(suspect: Suspect): void {
+    this.#all = this.#all.filter((it) => it !== suspect);
+  }
+
+  expire(now: number): void {
+    for (const it of this.#all) if (now - it.latest.at > PART_LIFE) this.remove(it);
+  }
+
+  #mergeClosest(): void {
+    const all = this.#all;
+    const shared = all.flatMap((a, index) =>
+      all.slice(0, index).flatMap((b) => {
+        const pattern = a.pattern.filter((hash) => b.pattern.includes(hash));
+        return this.isRefuted(pattern, Math.min(a.first, b.first)) ? [] : [pattern];
+      }),
+    );
+    const pattern = shared.sort((a, b) => b.length - a.length).at(0);
+    if (!pattern) {
+      this.#refute(all.reduce((a, b) => (b.failures < a.failures ? b : a)));
+      return;
+    }
+    const merged = all.filter((it) => pattern.every((hash) => it.pattern.includes(hash)));
+    const suspect = merged.reduce((a, b) => ({
+      pattern,
+      failures: a.failures + b.failures,
+      since: Math.min(a.since, b.since),
+      first: Math.max(a.first, b.first),
+      latest: b.latest,
+    }));
+    this.#all = [...all.filter((it) => !merged.includes(it)), suspect];
+  }
+
+  #refute(suspect: Suspect): void {
+    this.remove(suspect);
+    this.#hear(1, Math.min(suspect.failures, LONGEST_USUAL_RUN));
+  }
+
+  #hear(failed: 0 | 1, calls: number): void {
+    this.#heard = Math.min(this.#heard + calls, 2 * QUIET);
+    this.#noise += ((failed - this.#noise) * calls) / this.#heard;
+  }
+
+  #witnessesSince(first: number): Sample[] {
+    return this.#witnesses.filter(({ number }) => number > first);
+  }
+}

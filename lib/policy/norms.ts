@@ -1,0 +1,45 @@
+import { Latency, type LatencyRecord } from './latency';
+import { QueueWatch } from './queue-watch';
+import type { SentCall } from './sent-call';
+import { Thaw } from './thaw';
+import { MIN_PATIENCE } from './tuning';
+
+/** Learns from successes what is normal, for a circuit and for its routes, and keeps trouble out of that. */
+export class Norms {
+  readonly latency: Latency;
+  #answeredAt = 0;
+  #queue: QueueWatch | undefined;
+  #thaw: Thaw | undefined;
+
+  constructor(record: LatencyRecord | undefined) {
+    this.latency = new Latency(record);
+  }
+
+  /** Whether the latest answer was not prompt, and whether the latest few have come ever later. */
+  get queue(): 'none' | 'possible' | 'rising' {
+    return this.#queue?.isRising ? 'rising' : this.#queue ? 'possible' : 'none';
+  }
+
+  /** Follows the queue that a success may have stood in, and says whether that is an overload. */
+  seesOverload(call: SentCall, now: number, isExpected: boolean): boolean {
+    if (call.waited <= call.latency.prompt) this.#queue = undefined;
+    else this.#queue ??= new QueueWatch(call);
+    return !!this.#queue?.add(call, now, isExpected);
+  }
+
+  forgetQueue(): void {
+    this.#queue = undefined;
+  }
+
+  learn(call: SentCall, now: number, isWell: boolean): void {
+    const { waited, latency, hasOvertaken } = call;
+    const silence = now - this.#answeredAt;
+    this.#answeredAt = Math.floor(now);
+    if (waited > MIN_PATIENCE && silence > waited / 2) this.#thaw = new Thaw(call, now);
+    if (this.#queue?.isRising || this.#thaw?.explains(call, [latency, this.latency], now)) return;
+
+    const isTypical = isWell && !call.isOverdue;
+    latency.learn(waited, now, isTypical, hasOvertaken);
+    if (latency !== this.latency) this.latency.learn(waited, now, isTypical, hasOvertaken);
+  }
+}

@@ -1,0 +1,59 @@
+import type { ArrivalsRecord } from './arrivals';
+import type { EvidenceRecord } from './evidence';
+import type { LatencyRecord } from './latency';
+import type { OutageRecord, OutageStatus } from './outage';
+import type { WindowRecord, WindowShape } from './sampling-window';
+
+/**
+ * Why a circuit stopped calls.
+ *
+ * - `failures`: a run of them. `failure-ratio`: their share of the window.
+ * - `relapse`: either of those, soon after a close.
+ * - `hang`: calls went unanswered. `overload`: answers came ever later, from a queue.
+ * - `probe`: the probe failed. `fleet`: other processes saw an outage. `manual`: by hand.
+ */
+export type OpenReason = (typeof OPEN_REASONS)[number];
+
+export const OPEN_REASONS = [
+  'failures',
+  'failure-ratio',
+  'hang',
+  'overload',
+  'relapse',
+  'probe',
+  'fleet',
+  'manual',
+] as const;
+
+/** What a policy knows, as plain data. Times are milliseconds. */
+export interface PolicyStatus {
+  readonly window: WindowShape & { readonly calls: number; readonly failures: number };
+  /** Failures since the latest success, and how long ago the first of them came. */
+  readonly streak: number;
+  readonly streakFor: number;
+  /** Why the latest failure did not open the circuit. */
+  readonly objection: string | undefined;
+  readonly usualLatency: number;
+  readonly patience: number;
+  readonly callsPerSecond: number;
+  /** Whether a call has timed out or hung since the dependency last answered. */
+  readonly isUnresponsive: boolean;
+  readonly limit: number | undefined;
+  readonly outage: OutageStatus | undefined;
+}
+
+/** What a circuit has learnt beyond its window and its streak, stored. */
+export interface LearntRecord extends Pick<EvidenceRecord, 'score' | 'failingFor'> {
+  latency: LatencyRecord;
+  arrivals: ArrivalsRecord;
+  unresponsive: boolean;
+  outage?: OutageRecord;
+}
+
+/** A policy, stored. Routes and parts stay out, because they are made from users' data. */
+export interface PolicyRecord<Window = WindowRecord> {
+  window: Window;
+  streak: number;
+  limit?: number;
+  learnt?: LearntRecord;
+}
