@@ -21,7 +21,7 @@ export interface CallReport extends Report {
 export interface Admitter {
   readonly phase: Phase;
   /** Has the policy decide on the news, and makes the transition that it calls for. */
-  apply(call: Call, report: CallReport): Decision;
+  actOn(call: Call, report: CallReport): Decision;
 }
 
 /** One call, from its arrival until nothing more can be learnt of it. Only its own methods write its fields. */

@@ -300,7 +300,7 @@ export class CircuitGate implements Gate, PermitIssuer {
     };
     if (stage === 'end') call.counted();
     const parts = call.rules.tunesOpening ? this.#partsFor(call, report) : undefined;
-    const decision = parts ? parts.report(call, report) : call.admitter?.apply(call, report);
+    const decision = parts ? parts.report(call, report) : call.admitter?.actOn(call, report);
     this.#waiters?.review();
     if (stage !== 'end' || !this.events.hearsCalls) return;
     const [context, duration] = [call.context, now - call.admittedAt];

@@ -62,11 +62,11 @@ export class CircuitParts {
     // A call that left before its part was singled out is news of that part.
     const isOfWhole = call.admitter === whole;
     const part = isOfWhole && call.phase?.state === 'closed' && this.#parts.find(call);
-    if (part) return part.circuit.apply(call, report);
-    if (!isOfWhole) return call.admitter?.apply(call, report);
+    if (part) return part.circuit.actOn(call, report);
+    if (!isOfWhole) return call.admitter?.actOn(call, report);
     if (report.verdict === 'failure') return this.#failed(call, report);
     if (report.verdict === 'success' && !report.givenUp) this.#succeeded(call, report);
-    return whole.apply(call, report);
+    return whole.actOn(call, report);
   }
 
   #succeeded(call: Call, { stage, now }: CallReport): void {
@@ -84,14 +84,14 @@ export class CircuitParts {
   #failed(call: Call, report: CallReport): Decision {
     const { stage, givenUp, outcome, judgement, now } = report;
     const isStale = !call.isCurrent && this.#whole.state === 'closed';
-    if (isStale || (call.isOverdue && stage !== 'overdue')) return this.#whole.apply(call, report);
+    if (isStale || (call.isOverdue && stage !== 'overdue')) return this.#whole.actOn(call, report);
 
     const { suspects } = this.#parts;
     const { traits, number, latency, settings, context } = call;
     const isParticular = !outcome || !failedToConnect(evidenceIn(outcome));
     const known = isParticular ? suspects.find(traits) : undefined;
     const standsOut = known && suspects.standsOut(known);
-    const decision = this.#whole.apply(call, standsOut ? { ...report, suspect: known } : report);
+    const decision = this.#whole.actOn(call, standsOut ? { ...report, suspect: known } : report);
     if (decision === 'void') return decision;
 
     this.#areStreamsCut = call.isStreaming;

@@ -180,7 +180,7 @@ export class OriginCircuit extends CallRunner {
   }
 
   /** @internal */
-  apply(call: Call, report: CallReport): Decision {
+  actOn(call: Call, report: CallReport): Decision {
     const { stage, verdict, givenUp, judgement, outcome, now } = report;
     this.#age(now);
     const phase = this.#phase;

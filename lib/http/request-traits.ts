@@ -40,17 +40,18 @@ export const requestTraits: TraitSource = {
 
   read(traits, context) {
     const { request, options } = requestOf(context);
-    const [, address, query] = /^([^?#]*)\??([^#]*)/.exec(hrefOf(request).slice(0, MAX_URL)) ?? [];
-    const start = pathStart(address ?? '');
+    const [, address = '', query = ''] =
+      /^([^?#]*)\??([^#]*)/.exec(hrefOf(request).slice(0, MAX_URL)) ?? [];
+    const start = pathStart(address);
     traits.add('method', '', methodOf(request, options));
-    traits.add('host', '', address?.slice(0, start));
-    for (const [place, name] of (address ?? '')
+    traits.add('host', '', address.slice(0, start));
+    for (const [place, name] of address
       .slice(start + 1)
       .split('/', MAX_PIECES)
       .entries()) {
       traits.add('path', place, name);
     }
-    readPairs(traits, 'query', query ?? '');
+    readPairs(traits, 'query', query);
     readBody(traits, options?.body);
     readHeaders(traits, options?.headers ?? asRequest(request)?.headers);
   },
@@ -96,14 +97,20 @@ function readJson(traits: Traits, body: string): void {
 
 function readHeaders(traits: Traits, headers: HeadersInit | undefined): void {
   if (!headers) return;
-  const pairs =
-    Symbol.iterator in headers
-      ? (headers as Iterable<[string, unknown]>)
-      : Object.keys(headers).map((key) => [key, ownValue(headers, key)] as const);
   let count = 0;
-  for (const [key, value] of pairs) {
+  for (const [key, value] of pairsOf(headers)) {
     const name = key.toLowerCase();
     if (CREDENTIALS.includes(name)) traits.addCredential('header', name, value);
     else if (!CLOCK_HEADER.test(name) && count++ < MAX_HEADERS) traits.add('header', name, value);
   }
+}
+
+/** undici and `node:http` also take names and values in turn, in one array. */
+function pairsOf(headers: HeadersInit | string[]): Iterable<readonly [string, unknown]> {
+  if (!(Symbol.iterator in headers))
+    return Object.keys(headers).map((key) => [key, ownValue(headers, key)]);
+  if (!Array.isArray(headers) || typeof headers[0] !== 'string') return headers as Headers;
+  return (headers as string[]).flatMap((name, at) =>
+    at % 2 ? [] : [[name, headers[at + 1]] as const],
+  );
 }

@@ -1,8 +1,8 @@
 import type { Admission } from '../call/gate';
 import type { CircuitContext } from '../classify/outcome';
-import { kindOf } from '../http/call-kind';
 import { httpOrigin } from '../http/circuit-name';
 import { isHandedOver } from '../http/native-fetch';
+import { requestTraits } from '../http/request-traits';
 import { NO_LAYER } from '../options/caller-layer';
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 
@@ -28,8 +28,8 @@ export class Guard {
   }
 
   admit(context: CircuitContext, timeout?: number): Admission | Promise<Admission> {
-    const traits = { signal: context.signal, timeout, kindOf };
-    return this.#registry.obtain(context.name, false).admit(context, NO_LAYER, traits);
+    const terms = { signal: context.signal, timeout, source: requestTraits };
+    return this.#registry.obtain(context.name, false).gate.admit(context, NO_LAYER, terms);
   }
 
   /** Others may have kept or wrapped what was installed. From now on that lets everything pass. */

@@ -1,4 +1,3 @@
-import { isObject } from '../errors/find-cause';
 import { isPlainObject, ownValue } from '../support/plain-data';
 import { hashOf } from './hash';
 
@@ -34,7 +33,7 @@ export class Traits {
 
   /** Adds a scalar under a `kind` and a `key`, such as a header's name. A number is a place, and is not shown. */
   add(kind: string, key: string | number, value: unknown, limit = MAX_VALUE): number {
-    if (isObject(value) || typeof value === 'function' || value === undefined) return 0;
+    if (!isScalar(value)) return 0;
     const place = typeof key === 'number' ? key : hashOf(key, 0, MAX_VALUE);
     const id = hashOf(kind, place);
     const hash = hashOf(String(value), id, limit);
@@ -78,4 +77,8 @@ export class Traits {
     if (names.size > 1) names.delete(SHAPE);
     return [...names];
   }
+}
+
+function isScalar(value: unknown): value is string | number | boolean | bigint | symbol | null {
+  return value !== undefined && Object(value) !== value;
 }

@@ -21,6 +21,7 @@ export interface LineWriter {
  * Relapses add one line at the first and one at the recovery, however many there are.
  */
 export class OutageLog implements CircuitObserver {
+  readonly isLog = true;
   readonly #writer: LineWriter;
   readonly #timers = new WeakMap<OriginCircuit, ReturnType<typeof setTimeout>>();
 
@@ -95,7 +96,9 @@ export class OutageLog implements CircuitObserver {
   }
 
   /** The app chooses the logger, and one that throws must not break a transition. */
-  #write(level: keyof LineWriter, { name, gate }: OriginCircuit, news: string): void {
+  #write(level: keyof LineWriter, { name, gate, observers }: OriginCircuit, news: string): void {
+    // A process can be guarded beside Nest or Nitro. Only the latest of their logs speaks.
+    if (observers.find((it) => 'isLog' in it) !== this) return;
     const isDryRun = gate.setup.settings.named.observeOnly && !news.startsWith('isolated');
     const line = `Circuit ${quote(name)}${isDryRun ? ' (dry run)' : ''} ${news}`;
     const write = (text: string): unknown => this.#writer[level](text);

@@ -1,5 +1,5 @@
 import { getEventListeners } from 'node:events';
-import { BrokenCircuitError, CircuitOptionsError, OriginCircuit } from 'ofetch-breaker';
+import { CircuitOptionsError, OriginCircuit } from 'ofetch-breaker';
 import { answerIn, dueRig, fail, hang, openRig, rig } from '../support/circuit-rig';
 import { rejection } from '../support/rejection';
 
@@ -38,7 +38,7 @@ describe('available', () => {
 
   it('counts an overdue call once for itself and the call that follows, however often it is read', async () => {
     const parts = rig();
-    const { circuit, clock } = parts;
+    const { circuit } = parts;
     await answerIn(parts, 40);
     for (let call = 0; call < 50; call++) hang(circuit);
     for (const ms of [2500, 2500]) await answerIn(parts, ms, 1);
