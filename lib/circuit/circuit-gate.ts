@@ -60,6 +60,12 @@ export class CircuitGate implements Gate, PermitIssuer {
     return this.#parts?.list(this.setup.clock.now()) ?? [];
   }
 
+  /** Whether the failures may be a part's: a route that has just worked has had none of them. */
+  mayBePartial(): boolean {
+    const routes = this.#routes?.latencies() ?? [];
+    return !!this.#parts?.hasSpared(routes, this.setup.clock.now());
+  }
+
   dryRun(): DryRunTotals | undefined {
     if (this.setup.settings.named.observeOnly) this.#dryRun ??= new DryRun();
     return this.#dryRun?.totals;
@@ -70,7 +76,7 @@ export class CircuitGate implements Gate, PermitIssuer {
     layer: CallerLayer,
     terms: CallTerms,
   ): Admission | Promise<Admission> {
-    const call = new Call(++this.#calls, this, this.setup.use(layer), context, terms);
+    const call = this.#arrive(context, layer, terms);
     const now = this.look();
     const part = this.#partOf(call, now);
     return this.#untilVerdict(call, part, now) > 0
@@ -80,8 +86,7 @@ export class CircuitGate implements Gate, PermitIssuer {
 
   /** A call that has no terms, and cannot wait. */
   acquire(): Permit | BrokenCircuitError {
-    const context = { name: this.name };
-    const call = new Call(++this.#calls, this, this.setup.use(NO_LAYER), context, undefined);
+    const call = this.#arrive({ name: this.name }, NO_LAYER, undefined);
     return this.#admit(call, undefined, this.look(), false);
   }
 
@@ -178,6 +183,11 @@ export class CircuitGate implements Gate, PermitIssuer {
       call.abandon();
       this.#inFlight.add(call);
     }
+  }
+
+  #arrive(context: CircuitContext, layer: CallerLayer, terms: CallTerms | undefined): Call {
+    const settings = this.setup.use(layer);
+    return new Call(++this.#calls, this, settings, context, terms);
   }
 
   #partOf(call: Call, now: number): Part | undefined {

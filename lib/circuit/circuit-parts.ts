@@ -2,7 +2,10 @@ import { evidenceIn } from '../classify/evidence';
 import { failedToConnect } from '../classify/recognise';
 import { Parts } from '../parts/parts';
 import type { Suspect } from '../parts/suspects';
+import { Traits } from '../parts/traits';
+import type { Latency } from '../policy/latency';
 import type { Decision } from '../policy/policy';
+import { PROBATION } from '../policy/tuning';
 import type { Call, CallReport } from './call';
 import type { PartSnapshot } from './circuit-snapshot';
 import { openingFor } from './command';
@@ -14,6 +17,8 @@ export class CircuitParts {
   readonly #whole: Whole;
   /** While streams break off midway, a good beginning is no success. */
   #areStreamsCut = false;
+  /** When each route last failed, by its latency. */
+  readonly #failedAt = new WeakMap<Latency, number>();
 
   constructor(whole: Whole) {
     this.#whole = whole;
@@ -40,6 +45,13 @@ export class CircuitParts {
   isUnlike(call: Call): boolean {
     const { suspects } = this.#parts;
     return call.hasRoute && suspects.accused.length > 0 && !suspects.find(call.traits);
+  }
+
+  /** Whether one of these routes has lately succeeded and not failed, while the suspects explain the failures. */
+  hasSpared(routes: Latency[], now: number): boolean {
+    const isSpared = (it: Latency): boolean =>
+      now - it.answeredAt < PROBATION && it.answeredAt > (this.#failedAt.get(it) ?? -Infinity);
+    return !this.#parts.suspects.find(new Traits()) && routes.some(isSpared);
   }
 
   list(now: number): PartSnapshot[] {
@@ -95,6 +107,7 @@ export class CircuitParts {
     if (decision === 'void') return decision;
 
     this.#areStreamsCut = call.isStreaming;
+    this.#failedAt.set(latency, now);
     const [isOverdue, timedOut] = [stage === 'overdue', givenUp === 'timeout'];
     const failure = { traits, number, at: now, latency, isOverdue, timedOut, isParticular };
     const suspect = suspects.addFailure(failure);

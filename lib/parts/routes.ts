@@ -30,6 +30,11 @@ export class Route {
     return (this.#latency ??= new Latency());
   }
 
+  /** Those of this route and of all that go on from it. */
+  latencies(): Latency[] {
+    return [...this.#family()].flatMap((route) => route.#latency ?? []);
+  }
+
   /** The route that goes on with the name at `text[from..to]`. */
   next(text: string, from = 0, to = text.length): Route {
     let [hash, digits] = [1, 0];
@@ -59,9 +64,9 @@ export class Route {
     const all = [...this.#continuations()];
     this.#first = undefined;
     for (const route of all) {
-      const family = [...route.#family()];
-      if (!family.some((it) => it.#latency?.isSettled)) this.#room.left += family.length;
-      else [route.#sibling, this.#first] = [this.#first, route];
+      if (route.latencies().some((it) => it.isSettled))
+        [route.#sibling, this.#first] = [this.#first, route];
+      else this.#room.left += [...route.#family()].length;
     }
   }
 

@@ -51,6 +51,11 @@ export class Latency {
     return Math.max(least, 4 * this.usual, 1.5 * this.#slowest);
   }
 
+  /** When the latest success came. */
+  get answeredAt(): number {
+    return this.#answers > 0 ? this.#learntAt : -Infinity;
+  }
+
   get isSettled(): boolean {
     return this.#answers >= ORDERLY_ANSWERS;
   }

@@ -29,7 +29,7 @@ export class FailureReporter {
     // Judged now, since a run lasts until its latest failure and no longer.
     const run = runOf(status);
     const report = { ...run, tripped: circuit.state !== 'closed' };
-    if (!report.tripped && run.streak === 0) {
+    if ((!report.tripped && run.streak === 0) || circuit.gate.mayBePartial()) {
       this.withdraw();
       return;
     }

@@ -141,6 +141,7 @@ export class Follower {
     const status = this.#circuit.status();
     const { now, totals, calls, rules, silentFor, patience } = status;
     const trust = { since: now, refusedBefore: totals.refused };
+    if (this.#circuit.gate.mayBePartial()) return undefined;
     if (runOf(status).streak > 0) return trust;
     if (calls === 0) return { ...trust, lastNewsAt: Math.max(outage.since, this.#link.joinedAt) };
     // A call that has waited this long bears out a hang that others report.

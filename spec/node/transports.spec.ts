@@ -20,7 +20,7 @@ describe.each(TRANSPORTS)('%s', (_name, send) => {
     clock.advance(1000);
     expect((await send(server.url)).status).toBe(200);
     expect(lines).toEqual([
-      `Circuit "${server.url}" opened for 1 s (failures): HTTP 500`,
+      `Circuit "${server.url}" opened for 1 s (failures): 5 calls in a row failed (HTTP 500).`,
       `Circuit "${server.url}" closed after 1 s, 1 refused`,
     ]);
   });

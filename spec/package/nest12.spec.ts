@@ -42,9 +42,9 @@ describe('an app on Nest 12', () => {
       recovery: ['/health 200', '/stock 200', '/observable 200'],
       ownFilter: ['/stock 418'],
       log: [
-        'Circuit "inventory" opened for 5 s (failures): HTTP 500',
+        'Circuit "inventory" opened for 5 s (failures): 1 call failed (HTTP 500).',
         '"GET /stock" failed upstream: FetchError HTTP 500',
-        'Circuit "Rates.quote" opened for 5 s (failures): Error',
+        'Circuit "Rates.quote" opened for 5 s (failures): 1 call failed (Error).',
         'Circuit "inventory" closed after 5 s, 3 refused',
         'Circuit "inventory" isolated by hand',
       ],

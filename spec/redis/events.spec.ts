@@ -24,9 +24,19 @@ describe('changes that come from the fleet', () => {
     const opened = (rest) => ['onOpened', 'opened'].map((by) => [by, { context, ...rest }]);
     const closed = (rest) => ['onClosed', 'closed'].map((by) => [by, { context, ...rest }]);
     expect(heard).toEqual([
-      ...opened({ manual: false, reason: 'fleet', breakDuration: expect.any(Number) }),
+      ...opened({
+        manual: false,
+        reason: 'fleet',
+        breakDuration: expect.any(Number),
+        summary: 'Other processes saw an outage.',
+      }),
       ...closed({ manual: false }),
-      ...opened({ manual: true, reason: 'manual', breakDuration: Infinity }),
+      ...opened({
+        manual: true,
+        reason: 'manual',
+        breakDuration: Infinity,
+        summary: expect.stringContaining('isolated by hand'),
+      }),
       ...closed({ manual: true }),
     ]);
   });

@@ -123,7 +123,7 @@ describe('failures are pooled', () => {
 
   scenario.once('a Retry-After is obeyed by a process that only followed', async (bed) => {
     const clock = new ManualClock();
-    const members = await bed.members(3, { clock });
+    const members = await bed.members(3, { clock, circuit: { maxRetryAfter: 60_000 } });
     await openFleet(bed, members);
     clock.advance(TURN);
     const fetch = async () => new Response('', { status: 429, headers: { 'retry-after': '60' } });

@@ -1,11 +1,13 @@
-import { buildFirstRelease, hasFirstRelease } from './support/first-release.cjs';
+import { buildRelease, hasRelease } from './support/earlier-release.cjs';
 import { calls, errors, LONG, openFleet, scenario, stored, until } from './support/scenario';
 
-const canRun = hasFirstRelease();
-if (!canRun) process.stderr.write('This clone lacks version 1.0.0: skipping specs of an upgrade\n');
+const VERSIONS = ['1.0.0', '2.0.0'];
+const canRun = VERSIONS.every(hasRelease);
+if (!canRun)
+  process.stderr.write('This clone lacks the earlier releases: skipping specs of an upgrade\n');
 
-(canRun ? describe : describe.skip)('beside processes of version 1.0.0', () => {
-  const release = canRun ? buildFirstRelease() : undefined;
+(canRun ? describe : describe.skip).each(VERSIONS)('beside processes of version %s', (version) => {
+  const release = canRun ? buildRelease(version) : undefined;
   afterAll(() => release?.remove());
 
   async function mixed(bed, circuit) {
@@ -62,7 +64,7 @@ if (!canRun) process.stderr.write('This clone lacks version 1.0.0: skipping spec
     await bed.reach(all, 'open');
   });
 
-  scenario.once('a new process does not wait for the lease of an old one', async (bed) => {
+  scenario.once('a new process is not held up by the hung probe of an old one', async (bed) => {
     const { old, current, all } = await mixed(bed, { breakDuration: 2000 });
     await openFleet(bed, all);
     bed.origin.answer = (from) => (from === old[0].id ? 'hold' : 200);
@@ -70,8 +72,9 @@ if (!canRun) process.stderr.write('This clone lacks version 1.0.0: skipping spec
     await until(() => bed.origin.held[0]);
     await old[0].rest();
 
-    expect((await stored(bed)).outage).toHaveProperty('lease');
-    expect(await current[0].call()).toBe('ok');
+    expect('lease' in (await stored(bed)).outage).toBe(version === '1.0.0');
+    if (version === '1.0.0') expect(await current[0].call()).toBe('ok');
+    else await until(async () => (await current[0].call()) === 'ok');
     await bed.reach(all, 'closed');
   });
 });

@@ -4,18 +4,19 @@ const { tmpdir } = require('node:os');
 const { join } = require('node:path');
 const { buildSync } = require('esbuild');
 
-/** Version 1.0.0. */
-const COMMIT = '3daba7a';
+const COMMITS = { '1.0.0': '3daba7a', '2.0.0': '8e3be17' };
 const CHECKOUT = join(__dirname, '../../..');
 
 /** A shallow clone does not have it. */
-const hasFirstRelease = () =>
-  spawnSync('git', ['cat-file', '-e', COMMIT], { cwd: CHECKOUT }).status === 0;
+const hasRelease = (version) =>
+  spawnSync('git', ['cat-file', '-e', COMMITS[version]], { cwd: CHECKOUT }).status === 0;
 
-/** Builds version 1.0.0 from the repository's history, into one file with the main entry and the fleet's. */
-function buildFirstRelease() {
-  const dir = mkdtempSync(join(tmpdir(), 'fleet-1.0.0-'));
-  const input = execFileSync('git', ['archive', COMMIT, 'lib', 'tsconfig.json'], { cwd: CHECKOUT });
+/** Builds a version from the repository's history, into one file with the main entry and the fleet's. */
+function buildRelease(version) {
+  const dir = mkdtempSync(join(tmpdir(), `fleet-${version}-`));
+  const input = execFileSync('git', ['archive', COMMITS[version], 'lib', 'tsconfig.json'], {
+    cwd: CHECKOUT,
+  });
   execFileSync('tar', ['-x'], { cwd: dir, input });
   const outfile = join(dir, 'library.cjs');
   buildSync({
@@ -29,4 +30,4 @@ function buildFirstRelease() {
   return { path: outfile, remove: () => rmSync(dir, { recursive: true }) };
 }
 
-module.exports = { buildFirstRelease, hasFirstRelease };
+module.exports = { buildRelease, hasRelease };
