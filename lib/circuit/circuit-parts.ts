@@ -101,13 +101,13 @@ export class CircuitParts {
     const { suspects } = this.#parts;
     const { traits, number, latency, settings, context } = call;
     const isParticular = !outcome || !failedToConnect(evidenceIn(outcome));
+    this.#failedAt.set(latency, now);
     const known = isParticular ? suspects.find(traits) : undefined;
     const standsOut = known && suspects.standsOut(known);
     const decision = this.#whole.actOn(call, standsOut ? { ...report, suspect: known } : report);
     if (decision === 'void') return decision;
 
     this.#areStreamsCut = call.isStreaming;
-    this.#failedAt.set(latency, now);
     const [isOverdue, timedOut] = [stage === 'overdue', givenUp === 'timeout'];
     const failure = { traits, number, at: now, latency, isOverdue, timedOut, isParticular };
     const suspect = suspects.addFailure(failure);
