@@ -1,13 +1,13 @@
 const { stdout } = process;
 
 const [BOLD, DIM, RED, GREEN, YELLOW, MAGENTA, CYAN] = [1, 2, 31, 32, 33, 35, 36];
-const MARGIN = 11;
+const MARGIN = 13;
 
 /** The character and the colour of everything that is drawn. The characters alone tell them apart. */
 const LOOKS = {
   up: ['─', GREEN],
   down: ['━', RED],
-  hanging: ['┅', MAGENTA],
+  '/orders hangs': ['┅', MAGENTA],
   served: ['●', GREEN],
   failed: ['×', RED],
   hung: ['○', MAGENTA],
@@ -15,6 +15,7 @@ const LOOKS = {
   probe: ['◆', CYAN],
   closed: ['─', GREEN],
   open: ['━', YELLOW],
+  part: ['━', YELLOW],
   'half-open': ['◇', CYAN],
 };
 
@@ -37,33 +38,34 @@ function band(states) {
     .join('');
 }
 
-/** A column for each call. A terminal sees it grow; a pipe gets the finished picture. */
+/** A column for each round of calls, one to every route. A terminal sees it grow; a pipe gets the finished picture. */
 export class Timeline {
   #axis = '';
-  #callsASecond;
-  #calls = [];
+  #roundsASecond;
+  #rounds = [];
   #notes = [];
   #isLive;
   #linesDrawn = 0;
 
-  constructor(width, callsASecond) {
-    this.#callsASecond = callsASecond;
-    for (let second = 0; second * callsASecond < width; second += 4) {
-      this.#axis = `${this.#axis.padEnd(second * callsASecond)}${second}s`;
+  constructor(width, roundsASecond) {
+    this.#roundsASecond = roundsASecond;
+    for (let second = 0; second * roundsASecond < width; second += 4) {
+      this.#axis = `${this.#axis.padEnd(second * roundsASecond)}${second}s`;
     }
     // Lines that wrap cannot be drawn over.
     this.#isLive = stdout.isTTY && stdout.columns > MARGIN + width;
   }
 
-  add(call) {
-    this.#calls.push(call);
+  /** Adds the `server`'s health, the circuit's `state`, and the `results` by route. */
+  add(round) {
+    this.#rounds.push(round);
     if (this.#isLive) this.#draw();
   }
 
-  /** Explains a change of the server's or the circuit's state, at the current call. */
+  /** Explains a change of the server's or the circuit's state, at the current round. */
   note(state, text) {
-    const time = `${(this.#calls.length / this.#callsASecond).toFixed(1)}s`;
-    this.#notes.push(row(time, `${paint(LOOKS[state][1], state.padEnd(9))}${text}`));
+    const time = `${(this.#rounds.length / this.#roundsASecond).toFixed(1)}s`;
+    this.#notes.push(row(time, `${paint(LOOKS[state][1], state.padEnd(15))}${text}`));
   }
 
   end(...summary) {
@@ -72,16 +74,18 @@ export class Timeline {
   }
 
   #draw() {
-    const calls = this.#calls;
-    const kinds = calls.map(({ result }) => result);
+    const rounds = this.#rounds;
+    const kinds = rounds.flatMap(({ results }) => Object.values(results));
     const legend = ['served', 'failed', 'hung', 'refused', 'probe'].map(
       (kind) => `${mark(kind)} ${kind} ${kinds.filter((other) => other === kind).length}`,
     );
     const lines = [
       row('', paint(DIM, this.#axis)),
-      row('server', band(calls.map(({ server }) => server))),
-      row('calls', kinds.map(mark).join('')),
-      row('circuit', band(calls.map(({ state }) => state))),
+      row('server', band(rounds.map(({ server }) => server))),
+      ...Object.keys(rounds[0].results).map((route) =>
+        row(route, rounds.map(({ results }) => mark(results[route])).join('')),
+      ),
+      row('circuit', band(rounds.map(({ state }) => state))),
       '',
       row('', legend.join('   ')),
       row(

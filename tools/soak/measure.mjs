@@ -8,6 +8,16 @@ export function limit(holds, text) {
   if (!holds) process.exitCode = 1;
 }
 
+/** The heap's size in MiB, after a full collection. */
+export async function heapInUse() {
+  // What a WeakRef points to outlives the task that touched it.
+  await setImmediate();
+  // The engine keeps the last text that a regular expression matched.
+  /./.test('.');
+  globalThis.gc();
+  return process.memoryUsage().heapUsed / 2 ** 20;
+}
+
 /**
  * Makes the calls one after another, in ten batches. The first fills the registry and warms the
  * compiler. Times are CPU microseconds a call, which other processes disturb less than the clock.
@@ -21,10 +31,7 @@ export async function measure(calls, call) {
     for (let index = start; index < start + size; index++) await call(index);
     const { user, system } = process.cpuUsage(before);
     times.push((user + system) / size);
-    // What a WeakRef points to outlives the task that touched it.
-    await setImmediate();
-    globalThis.gc();
-    heaps.push(process.memoryUsage().heapUsed / 2 ** 20);
+    heaps.push(await heapInUse());
   }
   return {
     early: Math.min(...times.slice(1, 4)),
