@@ -20,17 +20,17 @@ const pathOf = (index) => [...index.toString(32).padStart(4, '0')].map((it) => `
 export const LARGE_REQUESTS = {
   'a URL of 5 MB': {
     calls: 400,
-    added: 1000,
+    added: 2000,
     request: (base, index) => [`${base}/item-${index}/${FIVE_MB}`],
   },
   'a query of 5 MB': {
     calls: 400,
-    added: 1000,
+    added: 2000,
     request: (base, index) => [`${base}?item=${index}&text=${FIVE_MB}`],
   },
   'a body of 5 MB': {
     calls: 400,
-    added: 1000,
+    added: 2000,
     request: (base, index) => [
       base,
       { method: 'POST', body: `{"item":${index},"text":"${FIVE_MB}"}` },

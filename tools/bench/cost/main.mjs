@@ -78,7 +78,8 @@ async function troubleRow(scenario) {
 }
 
 async function throughputRow(scenario) {
-  const { perSecond, share } = await measureThroughput(scenario);
+  const { perSecond, share } = await (scenario.measure?.(values.heats) ??
+    measureThroughput(scenario));
   return [
     scenario.name,
     `${whole(perSecond)}/s`,
@@ -114,6 +115,6 @@ await section(
 await section(
   'Throughput on a real server',
   ['path', 'no breaker', 'no breaker again', 'ours', 'cockatiel', 'opossum'],
-  chosen('loopback'),
+  ['loopback', 'process'].flatMap(chosen),
   throughputRow,
 );

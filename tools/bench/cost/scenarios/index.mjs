@@ -1,3 +1,4 @@
+import { wholeProcess } from '../process/measure.mjs';
 import { functions } from './functions.mjs';
 import { loopback } from './loopback.mjs';
 import { memory } from './memory.mjs';
@@ -16,9 +17,18 @@ import { trouble } from './trouble.mjs';
  * - `inFlight`: calls are started this many at a time.
  * - `circuits`: how many to make before measuring.
  * - `unguarded`: no circuit is meant to open.
+ * - `measure(heats)`: it measures its own throughput, and has no contenders here.
  * - `inTrouble`: ours is kept with a broken part and recent failures, made by calls with `i` under 0.
  */
-export const groups = { functions, methods, requests, trouble, memory, loopback };
+export const groups = {
+  functions,
+  methods,
+  requests,
+  trouble,
+  memory,
+  loopback,
+  process: wholeProcess,
+};
 
 /** With a timeout the peers do what ours does with no options: without one they see no hang. */
 export const TIMED_PEERS = ['timedCockatiel', 'timedOpossum'];

@@ -18,6 +18,7 @@ const fields = (count, length) =>
     ]),
   );
 
+const MANY_TRAITS = fields(15, 100);
 const MANY_FIELDS = fields(20, 100);
 const LONG_TEXT = 'word '.repeat(20_000);
 const LONG_QUERY = `${new URLSearchParams(fields(10, 100))}`;
@@ -38,9 +39,9 @@ const fetching = (url, options) => http({ config: { retry: 0 }, url, options }).
 /** Calls that succeed, beside a part that is broken. Here `bare` is ours too, with no trouble. */
 export const trouble = Object.entries({
   'trouble: `execute`, one trait': executing((i) => ({ table: tableOf(i) })),
-  'trouble: `execute`, 21 traits of 100 B': executing((i) => ({
+  'trouble: `execute`, 16 traits of 100 B': executing((i) => ({
     table: tableOf(i),
-    ...MANY_FIELDS,
+    ...MANY_TRAITS,
   })),
   'trouble: a method, one argument': calling(tableOf),
   'trouble: a method, 22 fields and 100 kB': calling((i) => ({
