@@ -1,4 +1,5 @@
 import type { FetchOptions } from 'ofetch';
+import { TRAITS, type CallTraits } from '../call/call-options';
 import { isObject } from '../errors/find-cause';
 import { CallerLayer, NO_LAYER } from '../options/caller-layer';
 import { overlay } from '../options/settings';
@@ -20,7 +21,7 @@ export interface Config extends Pick<ClientOptions & CallOptions, Passed> {
   readonly defaults: FetchOptions;
   readonly isBypassed?: boolean;
 }
-type Passed = 'fetch' | 'refusal' | 'idleTimeout' | 'fallback';
+type Passed = 'fetch' | 'refusal' | 'idleTimeout' | 'traits' | 'fallback';
 
 const PLACES = {
   client: 'on the client',
@@ -34,6 +35,7 @@ type Place = keyof typeof PLACES;
 const OWN = new Map<string, readonly [rule: Rule, only?: Place]>([
   ...Object.keys(CIRCUIT_RULES).map((key) => [key, [ANYTHING, 'circuit']] as const),
   ['circuit', [ANYTHING]],
+  ['traits', [TRAITS]],
   ['idleTimeout', [DURATION_OR_ZERO]],
   ['fallback', [FUNCTION, 'fetch']],
   ['registry', [REGISTRY, 'client']],
@@ -71,11 +73,12 @@ export function configure(options: ClientOptions, parent?: Config): Config {
   }
   const { fetch = parent?.fetch, refusal = parent?.refusal } = options;
   const { idleTimeout = parent?.idleTimeout } = options;
+  const traits = mergeTraits(parent?.traits, options.traits);
   const send: Transport = (target, init) => {
     const transport = fetch ?? globalThis.fetch;
     return handOver({ target, transport, registry }, init, transport);
   };
-  return { registry, layer, name, send, defaults, fetch, refusal, idleTimeout };
+  return { registry, layer, name, send, defaults, fetch, refusal, idleTimeout, traits };
 }
 
 /** Parts a call's options into ours, over the client's, and ofetch's. */
@@ -86,7 +89,7 @@ export function configureCall(
 ): { config: Config; options: FetchOptions | undefined } {
   const isPlain = !given || !Object.keys(given).some((key) => OWN.has(key));
   if (isPlain) return { config: client, options: given };
-  const { circuit, fallback, idleTimeout = client.idleTimeout, ...options } = given;
+  const { circuit, traits, fallback, idleTimeout = client.idleTimeout, ...options } = given;
   const isBypassed = circuit === false;
   rejectProblems(ownProblems(given, method));
   if (circuit !== undefined && !isBypassed) rejectProblems(problemsIn(circuit, CALL_CIRCUIT_RULES));
@@ -101,10 +104,21 @@ export function configureCall(
     defaults,
     fetch,
     idleTimeout,
+    traits: mergeTraits(client.traits, traits),
     fallback,
     isBypassed,
   };
   return { config, options };
+}
+
+/** The limit on their number holds for the two together. */
+function mergeTraits(
+  below: CallTraits | undefined,
+  above: CallTraits | undefined,
+): CallTraits | undefined {
+  const traits = above ? overlay(below, above) : below;
+  if (below && above) rejectProblems(problemsWith('traits', traits, TRAITS));
+  return traits;
 }
 
 function ownProblems(options: object, place: Place): string[] {

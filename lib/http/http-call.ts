@@ -54,7 +54,7 @@ export class HttpCall {
   protected send(exchange: Exchange, body: NamedRequest['body']): Promise<Response> {
     const { request, options, signal, timeout } = exchange;
     if (signal?.aborted) return rejectLater(signal.reason);
-    const { registry, layer, isBypassed } = this.config;
+    const { registry, layer, traits, isBypassed } = this.config;
     const name = circuitName(this.config, request, options, body);
     const data = { request, options };
     if (this.#context && name === this.#context.name) {
@@ -69,7 +69,7 @@ export class HttpCall {
     if (name === undefined) return exchange.send();
     const context = (this.#context = { name, signal, data });
     const gate = isBypassed ? bypass(name, registry) : registry.obtain(name, false).gate;
-    const terms = { signal, timeout, source: requestTraits };
+    const terms = { signal, timeout, traits, source: requestTraits };
     return whenAdmitted(gate.admit(context, layer, terms), (permit) => {
       this.#permit = permit;
       return exchange.send();

@@ -7,6 +7,7 @@ import type {
   MappedResponseType,
   ResponseType,
 } from 'ofetch';
+import type { CallTraits } from '../call/call-options';
 import type { LayerOptions } from '../options/circuit-options';
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 
@@ -39,6 +40,8 @@ export type CallCircuitOptions = Omit<
 export interface ClientOptions extends FetchOptions {
   /** How this client's circuits decide. */
   circuit?: HttpCircuitOptions;
+  /** What sets this client's calls apart that a request does not show, such as `{ shard: 3 }`. It is not sent. */
+  traits?: CallTraits;
   /** Where the circuits live. Default: a registry of the client's own; for `create()`, the parent's. */
   registry?: CircuitBreakerRegistry;
   /** What sends the requests. Default: `globalThis.fetch`, looked up at each call. */
@@ -53,6 +56,8 @@ export interface ClientOptions extends FetchOptions {
 export interface RawCallOptions<R extends ResponseType = ResponseType> extends FetchOptions<R> {
   /** Options for this call alone, or `false` to bypass the circuit. */
   circuit?: CallCircuitOptions | false;
+  /** These go over the client's `traits`, key by key. */
+  traits?: CallTraits;
   /** In place of the client's `idleTimeout`; 0 switches that off. */
   idleTimeout?: number;
 }

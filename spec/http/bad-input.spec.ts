@@ -26,6 +26,7 @@ describe('bad options of a client', () => {
     [{ threshold: 3 }, 'threshold'],
     [{ fallback: () => [] }, 'fallback'],
     [{ idleTimeout: -1 }, 'idleTimeout'],
+    [{ traits: { shard: [3] } }, 'traits'],
     [{ refusal: 503 }, 'refusal'],
     [{ registry: {} }, 'registry'],
     [{ fetch: 'undici' }, 'fetch'],
@@ -70,6 +71,7 @@ describe('bad options of a call reject it, and nothing is sent', () => {
     ['fallback', 'raw', { fallback: () => [] }],
     ['refusal', 'fetch', { refusal: 'response' }],
     ['idleTimeout', 'raw', { idleTimeout: '1s' }],
+    ['traits', 'raw', { traits: 'shard' }],
     ['threshold', 'fetch', { threshold: 3 }],
   ] as const)('%s on %s', async (word, method, options) => {
     const { client, url, server } = await httpRig();

@@ -36,8 +36,16 @@ try {
   page.on('pageerror', (error) => uncaught.push({ name: 'uncaught', problem: String(error) }));
   const results = await withJobServers(async (origins) => {
     await page.goto(origins.main);
-    await page.addScriptTag({ content: outputFiles[0].text });
-    return page.evaluate((given) => globalThis.job.runJob(given), origins);
+    // Playwright's own `evaluate` counts as a user's gesture.
+    const session = await page.context().newCDPSession(page);
+    page.on('console', (message) => message.text() === 'click me' && page.mouse.click(1, 1));
+    const { result, exceptionDetails } = await session.send('Runtime.evaluate', {
+      expression: `${outputFiles[0].text}; job.runJob(${JSON.stringify(origins)})`,
+      awaitPromise: true,
+      returnByValue: true,
+    });
+    if (exceptionDetails) throw new Error(result.description);
+    return result.value;
   });
   report(`Chromium ${browser.version()}`, [...results, ...uncaught]);
 } finally {

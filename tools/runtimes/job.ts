@@ -267,6 +267,24 @@ const IN_A_PAGE: Checks = {
     same((await client.raw(`${other}/status/503`, { mode: 'no-cors' })).status, 0);
     same(counted(other), { success: 1 });
   },
+
+  // It comes last, because a gesture lasts for seconds.
+  async "lets a user's click probe before the break is over"({ main }) {
+    let status = 503;
+    const { client, registry } = setUp({
+      circuit: {},
+      retry: 0,
+      fetch: () => fetch(`${main}/status/${status}`),
+    });
+    for (let call = 0; call < 5; call++) await rejects(client.fetch(main), FetchError);
+    status = 200;
+    await rejects(client.fetch(main), BrokenCircuitError);
+    const clicked = new Promise((resolve) => {
+      addEventListener('click', () => resolve(client.fetch(main)), { once: true });
+    });
+    console.log('click me');
+    same([await clicked, registry.get(main)?.state], [{ status: 200 }, 'closed']);
+  },
 };
 
 /** Runs every check. One that failed has a `problem`. */

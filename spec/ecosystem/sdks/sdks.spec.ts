@@ -79,7 +79,9 @@ describe("the server's own 503", () => {
     const sdks = await example('OpenAI and Anthropic', overloaded);
     const clock = new ManualClock();
     sdks.client.registry.configure({ clock });
-    await inSequence(5, () => sdks.openai.chat.completions.create(prompt, { maxRetries: 0 }));
+    const hi = { model: 'small', messages: [{ role: 'user', content: 'Hi' }] };
+    const askOnce = () => sdks.openai.chat.completions.create(hi, { maxRetries: 0 });
+    await inSequence(5, askOnce);
     expect(sdks.circuit().state).toBe('open');
     freezeTimers();
     const sleeps: number[] = [];
@@ -90,7 +92,7 @@ describe("the server's own 503", () => {
       clock.advance(error.retryAfter);
       jest.advanceTimersByTime(error.retryAfter);
     });
-    return { ...sdks, clock, sleeps };
+    return { ...sdks, askOnce, clock, sleeps };
   }
 
   it('that was a blip loses no call: the SDK retries when the break ends', async () => {
@@ -100,9 +102,9 @@ describe("the server's own 503", () => {
   });
 
   it('that outlasts a probe is spared, and calls fail at once', async () => {
-    const { server, openai, ask, clock, sleeps, circuit } = await opened();
+    const { server, askOnce, ask, clock, sleeps, circuit } = await opened();
     clock.advance(circuit().snapshot().retryAfter!);
-    await rejection(openai.chat.completions.create(prompt, { maxRetries: 0 }));
+    await rejection(askOnce());
     expect([await ask('Hi'), sleeps, server.hits]).toEqual([
       'The assistant is unavailable.',
       [],
