@@ -127,7 +127,7 @@ export class Exchange {
     const follow = this.#follow.bind(this, signal, watch);
     // A body that is dropped unread must leave no listener on a signal that goes on being used.
     if (watch && this.#isSignalShared) watch.onRead(follow);
-    else if (watch ?? unlessThrown(() => (response.body as NodeStream).once('close', end)))
+    else if (watch ?? unlessThrown(() => (response.body as NodeStream).once?.('close', end)))
       follow();
     return watch;
   }
@@ -142,7 +142,7 @@ export class Exchange {
 }
 
 /** The body of a response from node-fetch. */
-type NodeStream = Response['body'] & { once(event: 'close', listener: () => void): object };
+type NodeStream = Response['body'] & { once?(event: 'close', listener: () => void): object };
 
 function timedOut(): TimeoutError {
   return new TimeoutError(TIMED_OUT);
