@@ -1,4 +1,4 @@
-import { BrokenCircuitError } from 'ofetch-breaker';
+import { BrokenCircuitError, defaultRegistry } from 'ofetch-breaker';
 import { examples, runExample } from '../support/doc-example';
 import { freezeTimers, inSequence } from '../support/http-rig';
 import { rejection } from '../support/rejection';
@@ -11,7 +11,10 @@ import { TestServer } from '../support/test-server';
 async function recipe(heading: string, reply: Reply, declared = {}) {
   const server = await TestServer.start(reply);
   const [code] = examples('recipes.md', heading);
-  const load = () => runExample(code, { baseURL: server.url, ...declared });
+  const load = () => {
+    defaultRegistry.reset();
+    return runExample(code, { baseURL: server.url, ...declared });
+  };
   freezeTimers();
   return { server, load, ...load() };
 }
@@ -27,27 +30,6 @@ describe('the recipe for', () => {
     expect(server.hits).toBe(7);
   });
 
-  it('back-off doubles the break up to a minute, less the jitter', async () => {
-    const { client } = await recipe('Back-off', 507);
-    await inSequence(5, () => client.fetch('/'));
-    for (const seconds of [1, 2, 4, 8, 16, 32, 60, 60]) {
-      const { retryAfter } = await rejection(client.fetch('/'));
-      expect(retryAfter).toBeGreaterThanOrEqual(seconds * 800);
-      expect(retryAfter).toBeLessThanOrEqual(seconds * 1000 + 1);
-      jest.advanceTimersByTime(retryAfter + 1);
-      await rejection(client.fetch('/'));
-    }
-  });
-
-  it('tenants cuts off only the one that is over its quota', async () => {
-    const { orders } = await recipe('One circuit for each tenant', (request, response) =>
-      respond(request.headers['x-tenant'] === 'noisy' ? 429 : 200, request, response),
-    );
-    const ends = await inSequence(6, () => orders('noisy'));
-    expect(ends[5]).toBeInstanceOf(BrokenCircuitError);
-    expect(await orders('quiet')).toEqual({ status: 200 });
-  });
-
   it('webhooks holds back a dead endpoint, and not its neighbour on the same origin', async () => {
     const { server, deliver } = await recipe('Webhooks', (request, response) =>
       respond(request.url === '/gone' ? 410 : 204, request, response),
@@ -60,10 +42,10 @@ describe('the recipe for', () => {
 });
 
 describe('the recipe for serverless restore', () => {
-  function storeOf(saved?: string) {
+  function storeOf(saved = 'null') {
     return {
-      get: async () => saved,
-      set: async (_: string, value: string) => void (saved = value),
+      load: async () => JSON.parse(saved),
+      save: async (value: object) => void (saved = JSON.stringify(value)),
     };
   }
 
@@ -83,9 +65,23 @@ describe('the recipe for serverless restore', () => {
   });
 });
 
-describe('the recipe for testing', () => {
+it('the example of growing breaks doubles the break up to a minute, less the jitter', async () => {
+  freezeTimers();
+  const { circuit } = runExample(examples('options.md', 'Growing breaks')[0]);
+  const call = () => circuit.execute(() => Promise.reject(new Error('down')));
+  await inSequence(5, call);
+  for (const seconds of [1, 2, 4, 8, 16, 32, 60, 60]) {
+    const { retryAfter } = await rejection(call());
+    expect(retryAfter).toBeGreaterThanOrEqual(seconds * 800);
+    expect(retryAfter).toBeLessThanOrEqual(seconds * 1000 + 1);
+    jest.advanceTimersByTime(retryAfter + 1);
+    await rejection(call());
+  }
+});
+
+describe('the page on testing', () => {
   // Its blocks define specs themselves. The stub keeps them off the network, whatever they do.
   beforeEach(() => void jest.spyOn(globalThis, 'fetch').mockRejectedValue(new Error('offline')));
-  runExample(examples('recipes.md', 'Testing your own code')[0], { jest });
-  runExample(examples('decorator.md', 'In tests')[0]);
+  runExample(examples('testing.md', 'Step through a break')[0], { jest });
+  runExample(examples('testing.md', 'Reset between tests')[0]);
 });

@@ -66,7 +66,7 @@ describe('the orders example', () => {
       'failure_rate inventory': 0,
     });
     await app.printed(
-      /"inventory" opened for [\d.]+ s \(failures\): HTTP 500.*"inventory" closed after 25 s/s,
+      /"inventory" opened for [\d.]+ s \(failures\): 5 calls in a row failed \(HTTP 500\).*"inventory" closed after 25 s/s,
     );
   });
 
@@ -93,8 +93,8 @@ describe('the orders example', () => {
 
   it('exports every metric and label value that the alert rules use', async () => {
     const page = readFileSync(join(EXAMPLE, '../../docs/monitoring.md'), 'utf8');
-    const rules = page.slice(page.indexOf('## Alert rules'));
-    const selectors = [...rules.matchAll(/circuit_breaker_(\w+)(?:\{\w+=~?"([^"]+)"\})?/g)];
+    const [rules] = /^```yaml$[^`]+/m.exec(page)!;
+    const selectors = [...rules.matchAll(/circuit_breaker_(\w+)(?:\{\w+=~?"([^"]+)")?/g)];
     const series = selectors.flatMap(([, name, values = '']) =>
       values.split('|').map((value) => `${name} ${QUOTE} ${value}`.trim()),
     );

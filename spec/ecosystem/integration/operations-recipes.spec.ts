@@ -1,12 +1,13 @@
 import { Test } from '@nestjs/testing';
-import { CircuitBroken, defaultRegistry, ManualClock } from 'ofetch-breaker';
+import { defaultRegistry, ManualClock } from 'ofetch-breaker';
 import { CircuitBreakerModule } from 'ofetch-breaker/nest';
 import pino from 'pino';
+import { register } from 'prom-client';
 import { connections, scenario, until } from '../../redis/support/scenario';
 import { examples, runExample } from '../../support/doc-example';
 
-const recipe = (heading: string, declared?: Record<string, unknown>) =>
-  runExample(examples('operations.md', heading)[0], declared);
+const recipe = (page: string, heading: string, declared?: Record<string, unknown>) =>
+  runExample(examples(page, heading)[0], declared);
 
 const failure = () => Object.assign(new Error('password=hunter2'), { code: 'ECONNRESET' });
 
@@ -15,47 +16,30 @@ function trip(circuit) {
 }
 
 describe('the recipes of the runbook', () => {
-  it('retune a decorated method, and undo that', async () => {
-    const { retune } = recipe('Retune');
-    class Rates {
-      @CircuitBroken({ threshold: 3 })
-      async quote() {
-        throw failure();
-      }
-    }
-    await new Rates().quote().catch(() => {});
-
-    expect(retune('Rates.quote', { threshold: 50 }).threshold).toBe(50);
-    for (let call = 0; call < 10; call++)
-      await expect(new Rates().quote()).rejects.toThrow('hunter2');
-    expect(retune('Rates.quote', undefined).threshold).toBe(3);
-  });
-
-  it('give prom-client the states and the calls, the same at each scrape', async () => {
-    const { metrics } = recipe('Metrics with prom-client');
+  it('give prom-client the calls, the same at each scrape, and mark a dry run', async () => {
+    recipe('monitoring.md', 'Metrics with prom-client');
     const circuit = defaultRegistry.circuit('say "db"');
     circuit.acquire().succeed();
     trip(circuit);
+    trip(defaultRegistry.circuit('trial', { observeOnly: true }));
 
-    const scrape = await metrics.metrics();
+    const scrape = await register.metrics();
     expect(scrape.split('\n')).toEqual(
       expect.arrayContaining([
-        String.raw`circuit_breaker_state{circuit="say \"db\"",state="open"} 1`,
-        String.raw`circuit_breaker_state{circuit="say \"db\"",state="closed"} 0`,
-        String.raw`circuit_breaker_calls_total{circuit="say \"db\"",outcome="success"} 1`,
-        String.raw`circuit_breaker_calls_total{circuit="say \"db\"",outcome="failure"} 5`,
+        String.raw`circuit_breaker_calls_total{circuit="say \"db\"",outcome="success",dry_run=""} 1`,
+        String.raw`circuit_breaker_calls_total{circuit="say \"db\"",outcome="failure",dry_run=""} 5`,
+        'circuit_breaker_calls_total{circuit="trial",outcome="failure",dry_run="true"} 5',
       ]),
     );
-    expect(await metrics.metrics()).toBe(scrape);
+    expect(await register.metrics()).toBe(scrape);
     defaultRegistry.delete(circuit.name);
-    expect(await metrics.metrics()).not.toContain('say');
+    expect(await register.metrics()).not.toContain('say');
   });
 
-  it("give pino one line for an outage and one for its end, with nobody's data", () => {
+  it("give pino a line for an outage, its end and a stopped part, with nobody's data", async () => {
     const lines: string[] = [];
-    recipe('Logs with pino').logCircuits(
-      pino({ base: null, timestamp: false }, { write: (it) => void lines.push(it) }),
-    );
+    const log = pino({ base: null, timestamp: false }, { write: (it) => void lines.push(it) });
+    recipe('operations.md', 'Logs with pino', { log });
     const clock = new ManualClock();
     const circuit = defaultRegistry.circuit('mail', { clock });
     trip(circuit);
@@ -63,17 +47,22 @@ describe('the recipes of the runbook', () => {
     circuit.acquire().fail(failure());
     clock.advance(15_000);
     circuit.acquire().succeed();
+    clock.advance(60_000);
+    const send = (to: string) =>
+      circuit.execute(() => (to === 'ann' ? 'sent' : Promise.reject(failure())), {
+        traits: { to },
+      });
+    for (let round = 0; round < 10; round++) {
+      clock.advance(100);
+      await send('ann');
+      await send('bob').catch(() => {});
+    }
 
-    expect(lines.map((line) => JSON.parse(line)).filter((it) => it.circuit === 'mail')).toEqual([
-      {
-        level: 40,
-        circuit: 'mail',
-        reason: 'failures',
-        manual: false,
-        lastHandled: 'Error ECONNRESET',
-        msg: 'circuit opened',
-      },
-      { level: 30, circuit: 'mail', manual: false, msg: 'circuit closed' },
+    const msg = expect.stringMatching(/^\d calls in a row failed \(Error ECONNRESET\)\.$/);
+    expect(lines.map((line) => JSON.parse(line))).toEqual([
+      { level: 40, circuit: 'mail', reason: 'failures', msg },
+      { level: 30, circuit: 'mail', msg: 'Closed.' },
+      { level: 40, circuit: 'mail', part: ['to'], msg },
     ]);
   });
 
@@ -81,7 +70,7 @@ describe('the recipes of the runbook', () => {
     const [operator] = await bed.members(1, { prefix: 'orders' });
     operator.isolate('billing');
     const before = await connections(bed);
-    const { FleetService } = recipe('The fleet in Nest', {
+    const { FleetService } = recipe('fleet.md', 'In Nest', {
       redisUrl: `redis://127.0.0.1:${bed.redis.port}`,
     });
     const imports = [CircuitBreakerModule.forRoot()];
