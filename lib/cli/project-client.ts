@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describeFault } from '../redis/connection';
 import { REDIS_CLIENT, type RedisClient } from '../redis/redis-driver';
 import { delay } from '../support/delay';
+import { unlessThrown } from '../support/unless-thrown';
 
 const CONNECT_TIMEOUT = 5000;
 
@@ -38,7 +39,7 @@ const MAKERS: Record<string, (url: string, onError: OnError) => ProjectClient> =
 
 /** Connects with the project's own ioredis or node-redis. On a cluster, to the node that has `key`. */
 export async function connect(url: URL, key: string, mayMove = true): Promise<ProjectClient> {
-  const installed = Object.keys(MAKERS).find(isInstalled);
+  const installed = Object.keys(MAKERS).find((it) => unlessThrown(() => load.resolve(it)));
   if (!installed) throw new Error('Run this in a project that has ioredis or redis installed');
   // ioredis rejects with "Connection is closed", and gives the reason as an event.
   let reason: unknown;
@@ -60,12 +61,4 @@ export async function connect(url: URL, key: string, mayMove = true): Promise<Pr
     throw new Error(`Could not use Redis at ${url.host}. ${describeFault(reason)}`);
   const hostname = moved[1].includes(':') ? `[${moved[1]}]` : moved[1] || url.hostname;
   return connect(Object.assign(new URL(url), { hostname, port: moved[2] }), key, false);
-}
-
-function isInstalled(name: string): boolean {
-  try {
-    return Boolean(load.resolve(name));
-  } catch {
-    return false;
-  }
 }

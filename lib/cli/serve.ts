@@ -1,6 +1,7 @@
 import { fleetKey, type FleetAddress } from '../redis/connection';
 import { giveCommand, listCircuits, type FleetEntry } from '../redis/operations';
 import { driverFor } from '../redis/redis-driver';
+import { canonicalName } from '../registry/checked-name';
 import { delay } from '../support/delay';
 import { quote } from '../support/shown-text';
 import { connect } from './project-client';
@@ -17,9 +18,10 @@ export async function serve(request: Request): Promise<void> {
 }
 
 async function steer(request: Extract<Request, { name: string }>): Promise<void> {
-  const { name, command, json } = request;
+  const { command, json } = request;
+  const name = canonicalName(request.name);
   const state = command === 'isolate' ? 'isolated' : 'closed';
-  const known = await withFleet(request, (it) => giveCommand(it, name, state)).catch(
+  const known = await withFleet(request, (it) => giveCommand(it, request.name, state)).catch(
     (error: unknown) => {
       throw new Error(
         `Redis has not confirmed that ${quote(name)} is ${state}. ${(error as Error).message}`,

@@ -1,4 +1,5 @@
 import { OPEN_REASONS, type OpenReason } from '../policy/policy-status';
+import { canonicalName } from '../registry/checked-name';
 import { Connection, type FleetAddress } from './connection';
 import { parseRecord, type Command, type FleetRecord } from './fleet-record';
 
@@ -41,12 +42,19 @@ export async function giveCommand(
 ): Promise<boolean> {
   const connection = new Connection(address);
   await connection.open();
-  const [, [before]] = await connection.read([name]);
-  const unreadable = parseRecord(before) instanceof Error ? before : '';
+  // As in a registry, what is stored keeps its name, however that is written.
+  const names = [...new Set([canonicalName(name), name])];
+  const [, stored] = await connection.read(names);
   const command = { type: 'command', id: crypto.randomUUID(), state, at: 0, after: 0 } as const;
-  const record = parseRecord((await connection.operate(name, command, unreadable)).record);
-  if (record instanceof Error) throw record;
-  return before !== '';
+  for (const [index, before] of stored.entries()) {
+    if (index > 0 && !before) continue;
+    const unreadable = parseRecord(before) instanceof Error ? before : '';
+    const record = parseRecord(
+      (await connection.operate(names[index], command, unreadable)).record,
+    );
+    if (record instanceof Error) throw record;
+  }
+  return stored.some(Boolean);
 }
 
 function entryOf({ name, command, outage }: FleetRecord, now: number): FleetEntry | undefined {

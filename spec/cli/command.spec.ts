@@ -161,6 +161,31 @@ mail                        open      2000-01-01T00:00:00Z  600.0 s   failures  
     await bed.reach(members, 'closed');
   });
 
+  scenario.once('takes an origin as a registry does, however it is written', async (bed) => {
+    const members = await bed.members(1);
+    expect((await run(bed, 'isolate', 'HTTPS://A.test:443/')).stdout).toMatch(
+      /^"https:\/\/a\.test" is isolated/,
+    );
+    await bed.reach(members, 'isolated', 'https://a.test');
+    expect((await run(bed, 'close', 'https://a.test/')).stdout).toBe(
+      '"https://a.test" is closed.\n',
+    );
+    await bed.reach(members, 'closed', 'https://a.test');
+    expect(await stored(bed, 'https://a.test/')).toBeNull();
+  });
+
+  scenario.once('closes an isolation that was stored under an origin with a slash', async (bed) => {
+    const name = 'https://a.test/';
+    const record = { v: 1, name, revision: 1, command: { id: 'a', state: 'isolated', at: 1 } };
+    await bed.redis.send('SET', key(`circuit:${name}`), JSON.stringify(record));
+    await bed.redis.send('ZADD', key('index'), '+inf', name);
+    expect((await run(bed, 'status')).stdout).toContain(name);
+
+    await run(bed, 'close', name);
+
+    expect((await run(bed, 'status', '--json')).stdout).toBe('[]\n');
+  });
+
   scenario.once('replaces a malformed record, and fails on one of a later format', async (bed) => {
     await bed.redis.send(
       'MSET',
