@@ -7,8 +7,7 @@ import { defaultRegistry } from '../registry/default-registry';
 import { DURATION, FUNCTION, rejectProblems } from '../support/rules';
 import type { CircuitBrokenDecorator, CircuitBrokenOptions } from './decorator-types';
 import { guardClass, type Class } from './guard-class';
-import { guardMethod, type Method } from './guard-method';
-import { METHOD_CIRCUITS, MethodCircuits, type MethodSite } from './method-circuits';
+import { GUARDED, guardMethod } from './guard-method';
 
 const RULES = {
   ...CIRCUIT_RULES,
@@ -29,26 +28,12 @@ export function CircuitBroken(options: CircuitBrokenOptions = {}, ...extra: unkn
   if (extra.length > 0 || typeof options === 'function') {
     throw new TypeError('Write @CircuitBroken() with its parentheses');
   }
-  const store = { ...options }.registry ?? defaultRegistry;
-  rejectProblems(layerProblems(options, RULES, store));
-  const {
-    name,
-    timeout,
-    idleTimeout,
-    fallback,
-    registry: _,
-    ...layer
-  } = overlay(undefined, options);
-  if (typeof name === 'string') layer.stateProvider?.serve(store, name);
-  const caller = new CallerLayer(layer);
-
-  const guard = (method: unknown, site: MethodSite): Method => {
-    if (typeof method !== 'function') {
-      throw new TypeError(`@CircuitBroken() decorates methods, and ${String(site.key)} is not one`);
-    }
-    const circuits = new MethodCircuits(store, name, caller, site);
-    return guardMethod(method as Method, circuits, { timeout, idleTimeout, fallback });
-  };
+  const { registry = defaultRegistry, ...rest } = { ...options };
+  rejectProblems(layerProblems(options, RULES, registry));
+  const { name, timeout, idleTimeout, fallback, ...circuit } = overlay(undefined, rest);
+  if (typeof name === 'string') circuit.stateProvider?.serve(registry, name);
+  const layer = new CallerLayer(circuit);
+  const decoration = { registry, layer, name, timeout, idleTimeout, fallback };
 
   return (
     target: object,
@@ -57,16 +42,17 @@ export function CircuitBroken(options: CircuitBrokenOptions = {}, ...extra: unkn
   ) => {
     if (key !== undefined && typeof key !== 'object') {
       const site = { key, isStatic: typeof target === 'function', declaredOn: target };
-      const value = guard(descriptor?.value, site);
+      const value = guardMethod(descriptor?.value, site, decoration);
       // For the class's decorator, in case another decorator hides this one's function from it.
-      Reflect.defineMetadata(METHOD_CIRCUITS, true, target, key);
+      Reflect.defineMetadata(GUARDED, true, target, key);
       return Object.assign(descriptor ?? {}, { value });
     }
     if (key && key.kind !== 'class') {
       const isMethod = key.kind === 'method';
-      return guard(isMethod && target, { key: key.name, isStatic: isMethod && key.static });
+      const site = { key: key.name, isStatic: isMethod && key.static };
+      return guardMethod(isMethod && target, site, decoration);
     }
-    guardClass(target as Class, guard);
+    guardClass(target as Class, decoration);
     return undefined;
   };
 }

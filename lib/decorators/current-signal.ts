@@ -1,12 +1,8 @@
 import { SyncScope } from '../support/scope';
-
-/** On the global object, so that one build's `currentSignal()` works under the other's decorator. */
-const KEY = Symbol.for('ofetch-breaker.runningCall');
-
-const shared = globalThis as { [KEY]?: SyncScope<{ readonly signal?: AbortSignal }> };
+import { sharedByBuilds } from '../support/shared-by-builds';
 
 /** The call whose method is running. */
-export const runningCall = (shared[KEY] ??= new SyncScope());
+export const runningCall = sharedByBuilds('call', () => new SyncScope<{ signal?: AbortSignal }>());
 
 /**
  * The signal that a decorated method's `timeout` aborts. Without a `timeout` it never aborts.

@@ -1,3 +1,4 @@
+import type { CallerLayer } from '../options/caller-layer';
 import type { LayerOptions } from '../options/circuit-options';
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 
@@ -28,6 +29,12 @@ export interface CircuitBrokenOptions extends LayerOptions {
    * none. Called with the method's `this`.
    */
   fallback?: MethodCallbacks['fallback'];
+}
+
+/** One decorator's options, with those that are about the circuit as its `layer`. */
+export interface Decoration extends Omit<CircuitBrokenOptions, keyof LayerOptions> {
+  readonly registry: CircuitBreakerRegistry;
+  readonly layer: CallerLayer;
 }
 
 /** A method that returns a promise. */

@@ -1,6 +1,6 @@
 import { field } from '../errors/find-cause';
-import { passFor, tagOf, type Method } from './guard-method';
-import { METHOD_CIRCUITS, type MethodSite } from './method-circuits';
+import type { Decoration } from './decorator-types';
+import { GUARDED, guardMethod, passFor, tagOf, type Method } from './guard-method';
 
 /** An open circuit must not keep an app from starting or from letting go of its connections. */
 const LIFECYCLE_HOOKS: unknown[] = [
@@ -33,21 +33,21 @@ interface FoundMethod {
 }
 
 /** Guards the async methods of a class. Inherited ones are overridden, so that its base stays as it was. */
-export function guardClass(type: Class, guard: (method: Method, site: MethodSite) => Method): void {
+export function guardClass(type: Class, decoration: Decoration): void {
   let count = 0;
   for (const owner of [type.prototype, type]) {
     for (const found of methodsOf(owner)) {
       const { key, method, holder } = found;
       const hasOwnCircuit =
-        Reflect.hasOwnMetadata(METHOD_CIRCUITS, holder, key) ||
-        (Reflect.hasMetadata(METHOD_CIRCUITS, method) && !unguarded.has(method));
+        Reflect.hasOwnMetadata(GUARDED, holder, key) ||
+        (Reflect.hasMetadata(GUARDED, method) && !unguarded.has(method));
       if (LIFECYCLE_HOOKS.includes(key) || !(hasOwnCircuit || isAsync(found))) continue;
       count++;
       if (hasOwnCircuit) continue;
 
       const original = unguarded.get(method) ?? method;
       const site = { key, isStatic: owner === type, declaredOn: owner, isClassWide: true };
-      const value = guard(original, site);
+      const value = guardMethod(original, site, decoration);
       passFor(value, method);
       unguarded.set(value, original);
       Object.defineProperty(owner, key, { value, writable: true, configurable: true });

@@ -4,29 +4,38 @@ import { guardedStream, type StreamOptions } from '../call/guarded-stream';
 import { markEnding } from '../classify/marked-ending';
 import { isObject } from '../errors/find-cause';
 import { FunctionCall } from '../parts/trait-source';
+import { checkedName } from '../registry/checked-name';
 import { rejectLater } from '../support/reject-later';
+import { unlessThrown } from '../support/unless-thrown';
 import { runningCall } from './current-signal';
-import type { CircuitBrokenOptions } from './decorator-types';
+import type { Decoration } from './decorator-types';
 import { MethodCall } from './method-call';
-import { METHOD_CIRCUITS, type MethodCircuits } from './method-circuits';
+import { namerOf, type MethodSite } from './method-names';
 
 export type Method = (this: unknown, ...args: unknown[]) => unknown;
 
-/** The options that are about one call, and not about its circuit. */
-export type MethodOptions = Pick<CircuitBrokenOptions, 'timeout' | 'idleTimeout' | 'fallback'>;
+/** The metadata key of a guarded method's `Register`. */
+export const GUARDED = 'ofetch-breaker:circuits';
+
+/** Puts a method's circuit in its registry before any call on `self`, unless only a call can name it. */
+export type Register = (self: object) => void;
 
 /** The function that takes a method's place. */
-export function guardMethod(
-  method: Method,
-  circuits: MethodCircuits,
-  { timeout, idleTimeout, fallback }: MethodOptions,
-): Method {
-  const { caller, site } = circuits;
+export function guardMethod(value: unknown, site: MethodSite, decoration: Decoration): Method {
+  if (typeof value !== 'function') {
+    throw new TypeError(`@CircuitBroken() decorates methods, and ${String(site.key)} is not one`);
+  }
+  const method = value as Method;
+  const { registry, layer, timeout, idleTimeout, fallback } = decoration;
+  const namesFor = namerOf(site, decoration);
   const id = FunctionCall.newId();
 
   function begin(self: unknown, args: unknown[]): [MethodCall, ExecuteOptions<unknown>] {
-    const names = circuits.namesFor(self);
-    const call = new MethodCall(circuits.circuitFor(names, self, args), caller);
+    const { label, name } = namesFor(self);
+    // The circuits of a `name` function can be evicted; a method's own cannot.
+    const isFixed = typeof name === 'string';
+    const circuit = registry.obtain(isFixed ? name : checkedName(name.apply(self, args)), isFixed);
+    const call = new MethodCall(circuit, layer);
     const options = {
       timeout,
       idleTimeout,
@@ -36,10 +45,15 @@ export function guardMethod(
         fallback &&
         ((error: unknown) => runningCall.run(undefined, () => fallback.call(self, error, ...args))),
       data: { args },
-      source: new FunctionCall(id, names.label, args),
+      source: new FunctionCall(id, label, args),
     };
     return [call, options];
   }
+
+  const register: Register = (self) => {
+    const { name } = namesFor(self);
+    if (typeof name === 'string') registry.obtain(name, true).gate.setup.expect(layer);
+  };
 
   const check = (result: unknown): Error | undefined =>
     hasMethods(result, 'subscribe', 'pipe') ? misuse(site.key, OBSERVABLE) : undefined;
@@ -54,7 +68,7 @@ export function guardMethod(
           return result;
         throw misuse(site.key, HIDDEN_GENERATOR);
       };
-      return guardedCall(call, caller, task, options, check);
+      return guardedCall(call, layer, task, options, check);
     } catch (error) {
       return rejectLater(error);
     }
@@ -64,12 +78,12 @@ export function guardMethod(
     const [call, options] = begin(this, args);
     const source = (): AsyncIterable<unknown> =>
       resumedIn(call, call.run(() => method.apply(this, args)) as AsyncGenerator);
-    return yield* guardedStream(call, caller, source, options as StreamOptions<unknown>);
+    return yield* guardedStream(call, layer, source, options as StreamOptions<unknown>);
   }
 
   const guarded = tagOf(method) === 'AsyncGeneratorFunction' ? stream : execute;
   passFor(guarded, method);
-  Reflect.defineMetadata(METHOD_CIRCUITS, circuits, guarded);
+  Reflect.defineMetadata(GUARDED, register, guarded);
   return guarded;
 }
 
@@ -102,11 +116,10 @@ function misuse(key: string | symbol, mistake: string): Error {
 
 /** Some results throw when they are asked for what they lack, as envalid's does. */
 function hasMethods(value: unknown, ...keys: PropertyKey[]): boolean {
-  try {
-    return isObject(value) && keys.every((key) => key in value && typeof value[key] === 'function');
-  } catch {
-    return false;
-  }
+  if (!isObject(value)) return false;
+  return !!unlessThrown(() =>
+    keys.every((key) => key in value && typeof value[key] === 'function'),
+  );
 }
 
 /** Nest keeps routes, guards and cron jobs as metadata on the function: lose it, and a guard is skipped. */
@@ -114,7 +127,7 @@ export function passFor(replacement: Method, original: object): void {
   const { prototype: _, ...properties } = Object.getOwnPropertyDescriptors(original);
   Object.defineProperties(replacement, properties);
   for (const key of Reflect.getMetadataKeys(original) as unknown[]) {
-    if (key === METHOD_CIRCUITS) continue;
+    if (key === GUARDED) continue;
     Reflect.defineMetadata(key, Reflect.getMetadata(key, original), replacement);
   }
 }

@@ -10,8 +10,8 @@ export function bypass(name: string, registry: CircuitBreakerRegistry): Gate {
   return {
     name,
     admit(context, layer) {
-      const settings = layer.over(registry.settings);
-      const report = registry.events.report.bind(registry.events, context);
+      const settings = layer.over(registry.host.settings);
+      const report = registry.host.events.report.bind(registry.host.events, context);
       const judge = (outcome: Outcome): Judgement =>
         settings.classifier.judge(outcome, { context, settings, circuit: registry, report });
       return {

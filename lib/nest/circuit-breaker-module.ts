@@ -5,15 +5,13 @@ import { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { BrokenCircuitFilter } from './broken-circuit-filter';
 import { CircuitHealthIndicator } from './circuit-health-indicator';
 import { Installation } from './installation';
-import {
-  checkAsyncOptions,
-  sortOptions,
-  type CircuitBreakerModuleAsyncOptions,
-  type CircuitBreakerModuleOptions,
-  type SortedOptions,
+import { checkAsyncOptions, checkOptions } from './module-options';
+import type {
+  CircuitBreakerModuleAsyncOptions,
+  CircuitBreakerModuleOptions,
 } from './module-options';
 
-const OPTIONS = Symbol('CircuitBreakerModuleOptions');
+type Injected = [ModulesContainer, ApplicationConfig, BrokenCircuitFilter, ...unknown[]];
 
 /**
  * A global module that provides a `ResilientFetchClient`, `defaultRegistry` as the
@@ -36,17 +34,16 @@ export class CircuitBreakerModule {
       imports,
       providers: [
         {
-          provide: OPTIONS,
-          inject,
-          useFactory: async (...injected: unknown[]) => {
-            const sorted = sortOptions(await useFactory(...injected));
-            return { ...sorted, filter: sorted.filter ?? filter };
-          },
-        },
-        {
           provide: Installation,
-          inject: [OPTIONS, ModulesContainer, ApplicationConfig, BrokenCircuitFilter],
-          useFactory: install,
+          inject: [ModulesContainer, ApplicationConfig, BrokenCircuitFilter, ...inject],
+          useFactory: async (...[modules, app, ourFilter, ...injected]: Injected) => {
+            const options = await useFactory(...injected);
+            checkOptions(options);
+            // Nest asks the latest global filter first, and adds every APP_FILTER once the providers are made.
+            // One added now is asked last, so the app's own win. As an APP_FILTER it would beat the root module's.
+            if (options.filter ?? filter) app.addGlobalFilter(ourFilter);
+            return new Installation(options, modules);
+          },
         },
         // Through the installation, so that whoever injects these finds the options in force.
         {
@@ -70,16 +67,4 @@ export class CircuitBreakerModule {
       ],
     };
   }
-}
-
-function install(
-  options: SortedOptions,
-  modules: ModulesContainer,
-  app: ApplicationConfig,
-  filter: BrokenCircuitFilter,
-): Installation {
-  // Nest asks the latest global filter first, and adds every APP_FILTER once the providers are made.
-  // One added now is asked last, so the app's own win. As an APP_FILTER it would beat the root module's.
-  if (options.filter) app.addGlobalFilter(filter);
-  return new Installation(options, modules);
 }

@@ -14,7 +14,6 @@ import {
   type Rule,
 } from '../support/rules';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
-import type { SharedCircuitOptions } from '../registry/circuit-breaker-registry';
 import { defaultRegistry } from '../registry/default-registry';
 
 /** What `forRoot()` takes: a client's options but for `registry`, and `filter`. */
@@ -36,13 +35,6 @@ export interface CircuitBreakerModuleAsyncOptions extends Pick<
   useFactory: FactoryProvider<CircuitBreakerModuleOptions>['useFactory'];
 }
 
-/** The module's options, checked, and sorted by whom they are for. */
-export interface SortedOptions {
-  readonly shared: SharedCircuitOptions;
-  readonly client: ClientOptions;
-  readonly filter: boolean | undefined;
-}
-
 const ARRAY: Rule = [Array.isArray, 'an array'];
 const RULES = {
   filter: BOOLEAN,
@@ -59,7 +51,7 @@ export function checkAsyncOptions(options: CircuitBreakerModuleAsyncOptions): vo
 }
 
 /** @throws CircuitOptionsError with every problem of `options`, having changed nothing. */
-export function sortOptions(options: CircuitBreakerModuleOptions & ClientOptions): SortedOptions {
+export function checkOptions(options: CircuitBreakerModuleOptions & ClientOptions): void {
   rejectProblems(problemsWith('options', options, OBJECT));
   const { filter, registry, circuit = {}, ...request } = options;
   rejectProblems([
@@ -67,10 +59,6 @@ export function sortOptions(options: CircuitBreakerModuleOptions & ClientOptions
     ...layerProblems(circuit, CIRCUIT_RULES, defaultRegistry),
     ...clientProblems(request),
   ]);
-  // These two are about one circuit, so a registry cannot take them.
-  const { name, stateProvider, ...shared } = circuit;
-  const client = { ...request, registry: defaultRegistry, circuit: { name, stateProvider } };
-  return { shared, client, filter };
 }
 
 /** A client with a registry of its own leaves no trace, so one is made just to hear its complaints. */

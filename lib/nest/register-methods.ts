@@ -1,6 +1,6 @@
 import type { ModulesContainer } from '@nestjs/core';
 import { methodsOf } from '../decorators/guard-class';
-import { METHOD_CIRCUITS, type MethodCircuits } from '../decorators/method-circuits';
+import { GUARDED, type Register } from '../decorators/guard-method';
 import { isObject } from '../errors/find-cause';
 
 /** Puts the circuit of each `@CircuitBroken()` method in the app into its registry, before any call. */
@@ -32,6 +32,6 @@ function classOf(instance: unknown): unknown {
 
 function registerOn(owner: object): void {
   for (const { method } of methodsOf(owner)) {
-    (Reflect.getMetadata(METHOD_CIRCUITS, method) as MethodCircuits | undefined)?.register(owner);
+    (Reflect.getMetadata(GUARDED, method) as Register | undefined)?.(owner);
   }
 }

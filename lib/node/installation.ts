@@ -18,7 +18,7 @@ export class Installation {
 
   /** Adds to the options of `defaultRegistry`, and logs its outages. */
   useRegistry(circuit: SharedCircuitOptions, logger: LineWriter | false): void {
-    const { named } = defaultRegistry.settings;
+    const { named } = defaultRegistry.host.settings;
     addCircuitOptions(circuit);
     this.onRemove(defaultRegistry.configure.bind(defaultRegistry, named));
     if (logger) this.onRemove(defaultRegistry.observe(new OutageLog(logger)));

@@ -14,8 +14,6 @@ export interface CircuitControl {
 export interface StateReader {
   readonly state: CircuitState | undefined;
   readonly lastHandled: string | undefined;
-  /** @internal */
-  canServe(source: object | undefined, name: unknown): boolean;
   /** @internal The circuit is looked up by name, so the view holds when it is deleted and made again. */
   serve(source: StateSource, name: string): void;
 }

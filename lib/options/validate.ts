@@ -1,4 +1,5 @@
-import type { CircuitOptions, LayerOptions } from './circuit-options';
+import { field } from '../errors/find-cause';
+import type { CircuitOptions } from './circuit-options';
 import {
   BOOLEAN,
   DURATION,
@@ -15,6 +16,10 @@ import {
   type Rule,
   type Rules,
 } from '../support/rules';
+
+interface Provider {
+  canServe(host: object | undefined, name: unknown): boolean;
+}
 
 /** The most calls that a window can hold one by one. */
 const MAX_SAMPLING_SIZE = 100_000;
@@ -55,8 +60,10 @@ export function validate(options: unknown): string[] {
 
 /** `validate` under the rules of one place, for the circuits of `host` if they have one already. */
 export function layerProblems(options: unknown, rules: Rules, host?: object): string[] {
-  const name = (options as CircuitOptions | undefined)?.name;
-  return [...problemsIn(options, rules), ...providerProblems(options, host, name)];
+  return [
+    ...problemsIn(options, rules),
+    ...providerProblems(options, host, field(options, 'name')),
+  ];
 }
 
 /** What stops the `stateProvider` of `options` from serving the circuit of that name in `host`. */
@@ -65,7 +72,7 @@ export function providerProblems(
   host: object | undefined,
   name: unknown,
 ): string[] {
-  const provider = (options as LayerOptions | undefined)?.stateProvider;
+  const provider = field(options, 'stateProvider') as Provider | undefined;
   if (!provider || !CIRCUIT_RULES.stateProvider[0](provider)) return [];
   if (host && typeof name !== 'string') {
     return ['stateProvider serves one circuit, so it must come with a string name'];

@@ -1,6 +1,7 @@
-import { isObject } from '../errors/find-cause';
+import { field } from '../errors/find-cause';
 import { BOOLEAN, CIRCUIT_NAME, COUNT, listOf, oneOf, optional, shape } from '../support/rules';
-import type { Rule } from '../support/rules';
+import { problemsWith, type Rule } from '../support/rules';
+import { unlessThrown } from '../support/unless-thrown';
 import type { PooledRun } from './pooling';
 
 /** The version of every value that the fleet stores or publishes. */
@@ -109,22 +110,15 @@ export function parseVersion(text: string): Version {
   return version instanceof Error ? NO_VERSION : (version as Version);
 }
 
-/** Every process checks every message, so this builds no words for what is wrong. */
-function fits(value: unknown, [accepts, , partsOf]: Rule): boolean {
-  if (!partsOf || !isObject(value)) return accepts(value);
-  return accepts(value) && [...partsOf(value)].every(([key, rule]) => fits(value[key], rule));
+function fits(value: unknown, rule: Rule): boolean {
+  return problemsWith('', value, rule).length === 0;
 }
 
 /** The error never quotes the text: nobody knows what wrote it. */
 function parse(text: string, rule: Rule, kind: string): unknown {
   if (text.length > MAX_TEXT) return new Error(`Skipped a fleet ${kind} of over ${MAX_TEXT} bytes`);
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    // Reported below.
-  }
-  const format = isObject(value) ? value.v : undefined;
+  const value = unlessThrown((): unknown => JSON.parse(text));
+  const format = field(value, 'v');
   if (format === FORMAT && fits(value, rule)) return value;
   return typeof format === 'number' && format !== FORMAT
     ? new Error(`Skipped a fleet ${kind} of unknown format version ${format}`)

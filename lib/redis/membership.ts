@@ -28,7 +28,7 @@ export class Membership {
       },
       joined: (afterGap) => this.#catchUp(afterGap),
       report: (error, name) => {
-        registry.events.report({ name: name || address.prefix }, error);
+        registry.host.events.report({ name: name || address.prefix }, error);
       },
     });
     this.#commands = new SharedCommands(this.#link, this.#sync);
@@ -53,7 +53,7 @@ export class Membership {
     await this.#running;
     for (const [name, { state }] of this.#commands.pending) {
       const message = `The fleet stopped before Redis confirmed that the circuit is ${state}`;
-      this.#registry.events.report({ name }, new Error(message));
+      this.#registry.host.events.report({ name }, new Error(message));
     }
   }
 

@@ -53,7 +53,7 @@ export class RedisFleet {
    */
   list(): Promise<FleetEntry[]> {
     return listCircuits(this.#address, (error, name) => {
-      this.#registry.events.report({ name }, error);
+      this.#registry.host.events.report({ name }, error);
     });
   }
 

@@ -42,26 +42,28 @@ const OVERRIDE_RULES = {
 
 /** Circuits by name, with the options and the listeners that they share. */
 export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
-  /** @internal */
-  readonly events = new CircuitEvents();
+  /** @internal What its circuits share. */
+  readonly host = {
+    settings: new Settings(),
+    events: new CircuitEvents(),
+    observers: [ANNOUNCER],
+    overrideOf: (name: string): CallerLayer | undefined => this.#overrides.get(name),
+    [Symbol.iterator]: (): Iterator<OriginCircuit> => this[Symbol.iterator](),
+  };
   readonly #entries = new Map<string, Entry>();
   readonly #evictable = new EvictionOrder();
   readonly #maxCircuits: number;
   /** The layer under the registry's own, which `configure()` leaves in place. */
   readonly #foundation: Settings;
-  #settings: Settings;
   /** By name, so that an override outlasts the eviction of its circuit. */
   readonly #overrides = new Map<string, CallerLayer>();
-  /** How many methods have asked for each `Class.method` name. */
-  readonly #methodNames = new Map<string, number>();
-  #observers: readonly CircuitObserver[] = [ANNOUNCER];
 
   /** @throws CircuitOptionsError with every problem of `options`. */
   constructor(options: RegistryOptions = {}) {
     const { circuit = {}, clock, maxCircuits = 10_000 } = { ...options };
     rejectProblems([...problemsIn(options, RULES), ...problemsIn(circuit, SHARED_RULES)]);
     this.#foundation = new Settings({ clock });
-    this.#settings = this.#foundation.with(circuit);
+    this.host.settings = this.#foundation.with(circuit);
     this.#maxCircuits = maxCircuits;
     this.observe({
       changed: (circuit) => {
@@ -98,7 +100,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
   /** Replaces the registry's layer of options, for the circuits it holds and those to come. */
   configure(options: SharedCircuitOptions): void {
     rejectProblems(problemsIn(options, SHARED_RULES));
-    this.#settings = this.#foundation.with(options);
+    this.host.settings = this.#foundation.with(options);
     for (const circuit of [...this]) circuit.gate.setup.reconfigure();
   }
 
@@ -107,28 +109,29 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
    * `undefined` removes an option, or in place of `options` all of them.
    */
   override(name: string, options: OverrideOptions | undefined): void {
-    name = this.#keyOf(checkedName(name, 'name'));
+    const circuit = this.get(checkedName(name, 'name'));
+    name = circuit?.name ?? canonicalName(name);
     if (options === undefined) this.#overrides.delete(name);
     else {
       rejectProblems(problemsIn(options, OVERRIDE_RULES));
       const merged = overlay({}, { ...this.#overrides.get(name)?.options, ...options });
       this.#overrides.set(name, new OverrideLayer(merged));
     }
-    this.get(name)?.gate.setup.reconfigure();
+    circuit?.gate.setup.reconfigure();
   }
 
   /** The circuit of that name, if the registry holds one. */
   get(name: string): OriginCircuit | undefined {
-    return this.#entries.get(this.#keyOf(name))?.circuit;
+    return this.#entryOf(name)?.circuit;
   }
 
   /** Forgets a circuit, and says whether there was one. The next call to that name starts afresh. */
   delete(name: string): boolean {
-    const entry = this.#entries.get(this.#keyOf(name));
+    const entry = this.#entryOf(name);
     if (!entry) return false;
     this.#entries.delete(entry.circuit.name);
     this.#evictable.remove(entry);
-    for (const observer of this.#observers) observer.removed?.(entry.circuit);
+    for (const observer of this.host.observers) observer.removed?.(entry.circuit);
     return true;
   }
 
@@ -146,7 +149,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
       ...problemsWith('event', event, oneOf(...EVENT_NAMES)),
       ...problemsWith('listener', listener, FUNCTION),
     ]);
-    return this.events.on(event, listener);
+    return this.host.events.on(event, listener);
   }
 
   /** Every circuit's state and evidence as plain JSON, for `restore()` here or in another process. */
@@ -185,63 +188,36 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
     for (const { circuit } of this.#entries.values()) yield circuit;
   }
 
-  /** @internal The layer under every circuit's own. */
-  get settings(): Settings {
-    return this.#settings;
-  }
-
-  /** @internal */
-  get observers(): readonly CircuitObserver[] {
-    return this.#observers;
-  }
-
-  /** @internal */
-  overrideOf(name: string): CallerLayer | undefined {
-    return this.#overrides.get(name);
-  }
-
   /** @internal A caller's circuit, made if need be. Once it is asked to `keep`, it is never evicted. */
   obtain(name: string, keep: boolean): OriginCircuit {
-    const entry = this.#entries.get(name) ?? this.#entries.get(canonicalName(name));
-    if (!entry) return this.#add(canonicalName(checkedName(name, 'name')), keep);
-    if (!entry.isKept) this.#use(entry, keep);
+    const entry = this.#entryOf(name) ?? this.#add(canonicalName(checkedName(name, 'name')), keep);
+    if (entry.isKept) return entry.circuit;
+    if (keep) entry.keep();
+    this.#evictable.touch(entry);
     return entry.circuit;
-  }
-
-  /** @internal `label` for the first method to ask for it, `label#2` for the second, and so on. */
-  nameForMethod(label: string): string {
-    const uses = (this.#methodNames.get(label) ?? 0) + 1;
-    this.#methodNames.set(label, uses);
-    return uses === 1 ? label : `${label}#${uses}`;
   }
 
   /** @internal Returns the function that ends the observation. */
   observe(observer: CircuitObserver): () => void {
-    this.#observers = [observer, ...this.#observers];
+    this.host.observers = [observer, ...this.host.observers];
     return () => {
-      this.#observers = this.#observers.filter((other) => other !== observer);
+      this.host.observers = this.host.observers.filter((other) => other !== observer);
     };
   }
 
   /** A stored circuit keeps its name, however that is written. */
-  #keyOf(name: string): string {
-    return this.#entries.has(name) ? name : canonicalName(name);
+  #entryOf(name: string): Entry | undefined {
+    return this.#entries.get(name) ?? this.#entries.get(canonicalName(name));
   }
 
-  #use(entry: Entry, keep: boolean): void {
-    if (keep) entry.keep();
-    this.#evictable.touch(entry);
-  }
-
-  #add(name: string, keep: boolean): OriginCircuit {
+  #add(name: string, keep: boolean): Entry {
     while (!keep && this.#evictable.size >= this.#maxCircuits) {
       const victim = this.#evictable.victim();
       if (victim) this.delete(victim.circuit.name);
     }
-    const entry = new Entry(new OriginCircuit({ name }, this));
+    const entry = new Entry(new OriginCircuit({ name }, this.host));
     this.#entries.set(name, entry);
-    this.#use(entry, keep);
-    for (const observer of this.#observers) observer.added?.(entry.circuit);
-    return entry.circuit;
+    for (const observer of this.host.observers) observer.added?.(entry.circuit);
+    return entry;
   }
 }

@@ -1,11 +1,8 @@
-import { VERSION } from '../support/version';
+import { sharedByBuilds } from '../support/shared-by-builds';
 import { CircuitBreakerRegistry } from './circuit-breaker-registry';
 
-/** On the global object, so that both builds find the same. Another version has other insides. */
-const KEY = Symbol.for(`ofetch-breaker.defaultRegistry@${VERSION}`);
-
-const shared = globalThis as { [KEY]?: CircuitBreakerRegistry };
-
 /** The registry of the exported `$fetch`, and of `@CircuitBroken()` unless it is given another. */
-export const defaultRegistry: CircuitBreakerRegistry = (shared[KEY] ??=
-  new CircuitBreakerRegistry());
+export const defaultRegistry = sharedByBuilds(
+  'defaultRegistry',
+  () => new CircuitBreakerRegistry(),
+);

@@ -7,20 +7,16 @@ const LOOKAHEAD = 16;
 /** A circuit's place in a registry. */
 export class Entry extends Link {
   readonly circuit: OriginCircuit;
-  #isKept = false;
+  /** A kept circuit stays until it is deleted. */
+  isKept = false;
 
   constructor(circuit: OriginCircuit) {
     super();
     this.circuit = circuit;
   }
 
-  /** A kept circuit stays until it is deleted. */
-  get isKept(): boolean {
-    return this.#isKept;
-  }
-
   keep(): void {
-    this.#isKept = true;
+    this.isKept = true;
   }
 }
 

@@ -1,5 +1,5 @@
 import { CircuitOptionsError } from '../errors/circuit-options-error';
-import { isObject, type ErrorLike } from '../errors/find-cause';
+import { field, isObject, type ErrorLike } from '../errors/find-cause';
 
 /** A test of a value, the words for what passes it and, for an object or a list, the rules of its parts. */
 export type Rule = readonly [
@@ -9,7 +9,7 @@ export type Rule = readonly [
 ];
 
 /** The rule for each part that is to be checked, in order. */
-type Parts = Iterable<readonly [key: string | number, rule: Rule]>;
+type Parts = Readonly<Record<string, Rule>> | readonly Rule[];
 
 /** The rule for each key that an object may have. */
 export type Rules = Readonly<Partial<Record<string, Rule>>>;
@@ -56,29 +56,18 @@ export function listOf([accepts, allowed]: Rule): Rule {
 
 /** A list whose items' problems are named one by one. */
 export function eachOf(rule: Rule): Rule {
-  return [
-    Array.isArray,
-    'an array',
-    (list) => Array.from(list as unknown as unknown[], (_, index) => [index, rule] as const),
-  ];
+  return [Array.isArray, 'an array', (list) => Array.from(list as never, () => rule)];
 }
 
 /** An object with these fields. It may have others, so that a later release can add some. */
-export function shape(
-  fields: Record<string, Rule> | ((value: ErrorLike) => Record<string, Rule>),
-): Rule {
+export function shape(fields: Parts | ((value: ErrorLike) => Parts)): Rule {
   const [accepts, allowed] = OBJECT;
-  const partsOf = (value: ErrorLike): Parts =>
-    Object.entries(typeof fields === 'function' ? fields(value) : fields);
-  return [accepts, allowed, partsOf];
+  return [accepts, allowed, typeof fields === 'function' ? fields : () => fields];
 }
 
 /** Objects are known by a method, not by class: they may come from the other build. */
 export function having(method: string, allowed: string): Rule {
-  return [
-    (value) => typeof (Object(value) as Record<string, unknown>)[method] === 'function',
-    allowed,
-  ];
+  return [(value) => typeof field(value, method) === 'function', allowed];
 }
 
 /** For an option that exists, but not in this place. */
@@ -109,7 +98,10 @@ export const OBJECT: Rule = [(value) => isObject(value) && !Array.isArray(value)
 export function problemsWith(label: string, value: unknown, rule: Rule): string[] {
   const [accepts, allowed, partsOf] = rule;
   if (!accepts(value)) return [`${label} must be ${allowed}, got ${show(value)}`];
-  return partsOf && isObject(value) ? problemsOfParts(label, value, partsOf(value)) : [];
+  if (!partsOf || !isObject(value)) return [];
+  return Object.entries(partsOf(value)).flatMap(([key, part]) =>
+    problemsWith(Array.isArray(value) ? `${label}[${key}]` : `${label}.${key}`, value[key], part),
+  );
 }
 
 /** Every problem of an options object. A key set to `undefined` counts as not given. */
@@ -127,16 +119,6 @@ export function problemsIn(options: unknown, rules: Rules): string[] {
     } else if (rule[2] || !rule[0](value)) problems.push(...problemsWith(key, value, rule));
   }
   return problems;
-}
-
-function problemsOfParts(label: string, value: ErrorLike, parts: Parts): string[] {
-  return Array.from(parts).flatMap(([key, rule]) =>
-    problemsWith(
-      typeof key === 'number' ? `${label}[${key}]` : `${label}.${key}`,
-      value[key],
-      rule,
-    ),
-  );
 }
 
 /** Layers are copied key by key, which would lose a class's getters and methods. */

@@ -1,0 +1,7 @@
+import { VERSION } from './version';
+
+/** One value for the ESM and CommonJS builds, kept on the global object. Another version has other insides. */
+export function sharedByBuilds<Value>(name: string, make: () => Value): Value {
+  const key = Symbol.for(`ofetch-breaker.${name}@${VERSION}`);
+  return ((globalThis as Record<symbol, Value | undefined>)[key] ??= make());
+}
