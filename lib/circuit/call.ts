@@ -30,8 +30,12 @@ export class Call extends Link implements SentCall, JudgedCall {
   readonly number: number;
   readonly circuit: { readonly events: CircuitEvents };
   readonly settings: Settings;
+  readonly rules: PolicyRules;
+  /** A call from `acquire()` has no terms, and so is not timed. */
+  readonly isTimed: boolean;
+  readonly hasRoute: boolean;
+  readonly hasTimeout: boolean;
   context: CircuitContext;
-  /** A call from `acquire()` has none. */
   #terms: CallTerms | undefined;
   #traits: Traits | undefined;
   /** A call that only runs because of `observeOnly` has no admitter. */
@@ -43,8 +47,8 @@ export class Call extends Link implements SentCall, JudgedCall {
   admittedAt = 0;
   sentAt = 0;
   waited = 0;
-  /** `abandoned`: its caller has gone, and its answer is still missed. */
-  #stage: 'waiting' | 'answered' | 'streaming' | 'abandoned' = 'answered';
+  isWaiting = false;
+  isStreaming = false;
   /** Whether it can still be found too slow. */
   isWatched = false;
   /** When it was first seen to have waited for half its patience. */
@@ -65,37 +69,17 @@ export class Call extends Link implements SentCall, JudgedCall {
     this.number = number;
     this.circuit = circuit;
     this.settings = settings;
+    this.rules = settings.rules;
+    this.isTimed = terms !== undefined;
+    this.hasRoute = (terms?.source ?? terms?.traits) !== undefined;
+    this.hasTimeout = !!terms?.timeout;
     this.context = context;
     this.#terms = terms;
-  }
-
-  get rules(): PolicyRules {
-    return this.settings.rules;
-  }
-
-  get isTimed(): boolean {
-    return this.#terms !== undefined;
-  }
-
-  get isWaiting(): boolean {
-    return this.#stage === 'waiting';
-  }
-
-  get isStreaming(): boolean {
-    return this.#stage === 'streaming';
   }
 
   /** Whether the phase that admitted it still holds. */
   get isCurrent(): boolean {
     return this.phase !== undefined && this.phase === this.admitter?.phase;
-  }
-
-  get hasRoute(): boolean {
-    return (this.#terms?.source ?? this.#terms?.traits) !== undefined;
-  }
-
-  get hasTimeout(): boolean {
-    return !!this.#terms?.timeout;
   }
 
   /** Read when they are first asked for. Whatever that throws only leaves the call with fewer. */
@@ -141,29 +125,29 @@ export class Call extends Link implements SentCall, JudgedCall {
   /** An attempt goes out. */
   send(now: number): void {
     const { seesHangs, slowAfter } = this.rules;
-    this.#stage = 'waiting';
+    this.isWaiting = true;
     this.sentAt = now;
     this.noticedAt = undefined;
-    this.isWatched = this.isTimed && !this.isOverdue && (seesHangs || slowAfter !== undefined);
+    const isJudged = this.isOverdue || this.isCounted;
+    this.isWatched = this.isTimed && !isJudged && (seesHangs || slowAfter !== undefined);
   }
 
   answer(now: number, hasOvertaken: boolean): void {
-    this.#stage = 'answered';
+    this.isWaiting = false;
     this.waited = now - this.sentAt;
     this.hasOvertaken = hasOvertaken;
   }
 
   /** The rest of a probe's stream is evidence in the closed phase that its head has led to. */
   stream(wasProbe: boolean): void {
-    this.#stage = 'streaming';
+    this.isStreaming = true;
     if (wasProbe && this.admitter?.phase.state === 'closed') this.phase = this.admitter.phase;
   }
 
-  /** It is kept after its end, so it lets go of its caller's data. */
+  /** Its caller has gone, and its answer is still missed. It is kept for that, so it lets go of its caller's data. */
   abandon(): void {
-    this.#stage = 'abandoned';
     this.#traits = this.traits;
-    this.#terms = this.hasRoute ? { traits: {} } : {};
+    this.#terms = undefined;
     this.context = { name: this.context.name };
   }
 

@@ -3,8 +3,6 @@ import { LinkedList } from '../support/linked-list';
 import type { Call } from './call';
 import type { FlightStatus } from './circuit-status';
 
-const NONE: readonly Call[] = [];
-
 /** The calls that wait for an answer. It finds those that have waited too long, with no timer. */
 export class CallsInFlight {
   readonly #all = new LinkedList<Call>();
@@ -60,8 +58,11 @@ export class CallsInFlight {
   }
 
   /** Returns the calls that have passed a fixed `slowCallDuration`, and notes those that are overdue. */
-  look(now: number): readonly Call[] {
-    if (now < this.#lookAt) return NONE;
+  look(now: number): Call[] | undefined {
+    return now < this.#lookAt ? undefined : this.#visitAll(now);
+  }
+
+  #visitAll(now: number): Call[] {
     const due: Call[] = [];
     let next = Infinity;
     this.#all.find((call) => {
@@ -82,27 +83,30 @@ export class CallsInFlight {
    * The overdue calls that an arrival counts. That is one, so that the successes between arrivals have
    * their say. But if nothing has been answered since an overdue call left, it is all that wait.
    */
-  takeOverdue(now: number, isOnlyAsked: boolean): readonly Call[] {
+  takeOverdue(now: number, isOnlyAsked: boolean): Call[] | undefined {
     const isCounted = this.#isAsked;
     this.#isAsked = isOnlyAsked;
-    if (!this.#overdue) return NONE;
-    const newest = this.#overdue.find(isStillOverdue);
+    return this.#overdue && this.#take(this.#overdue, isCounted, now);
+  }
+
+  #take(overdue: Call[], isCounted: boolean, now: number): Call[] {
+    const newest = overdue.find(isStillOverdue);
     const taken: Call[] = [];
     if (newest && newest.sentAt >= this.#answeredAt) {
       const silence = now - Math.max(this.#answeredAt, newest.sentAt);
       this.#all.find((call) => {
-        const { prompt, patience } = call.latency;
-        const isLate =
-          now - call.sentAt > prompt && patience <= Math.max(silence, now - call.sentAt);
+        const [waited, { latency }] = [now - call.sentAt, call];
+        const isLate = !latency.isPrompt(waited) && latency.patience <= Math.max(silence, waited);
         if (isLate && call.isWatched && call.rules.seesHangs) taken.push(call);
         return false;
       });
-      [this.#overdue, this.#isSilent] = [[], true];
+      this.#isSilent = true;
+      overdue.length = 0;
     }
-    for (let call; !isCounted && !taken.at(-1)?.isCurrent && (call = this.#overdue.pop());) {
+    for (let call; !isCounted && !taken.at(-1)?.isCurrent && (call = overdue.pop());) {
       if (isStillOverdue(call)) taken.push(call);
     }
-    if (this.#overdue.length === 0) this.#overdue = undefined;
+    if (overdue.length === 0) this.#overdue = undefined;
     for (const call of taken) if (!call.isWaiting) this.#remove(call);
     return taken;
   }

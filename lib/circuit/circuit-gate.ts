@@ -24,6 +24,8 @@ import { failedProbesOf } from './phase';
 import { ProbeLease } from './probe-lease';
 import { Waiters } from './waiters';
 
+const TOO_SLOW = 'The call went unanswered for too long';
+
 /**
  * Where a dependency's calls come in, and their permits report. It finds the circuit that a call belongs
  * to, the whole's or a part's, keeps it while it waits for a probe, and follows it while it is in flight.
@@ -93,8 +95,8 @@ export class CircuitGate implements Gate, PermitIssuer {
   /** With no timers, this is where time takes effect on the calls in flight. Returns the time. */
   look(isOnlyAsked = false): number {
     const now = this.#lookForSlowCalls();
-    for (const call of this.#inFlight.takeOverdue(now, isOnlyAsked))
-      this.#countAsSlow(call, 'overdue', now);
+    const overdue = this.#inFlight.takeOverdue(now, isOnlyAsked);
+    if (overdue) this.#countAsSlow(overdue, 'overdue', now);
     return now;
   }
 
@@ -171,7 +173,7 @@ export class CircuitGate implements Gate, PermitIssuer {
     const { rules, latency, waited } = call;
     const mayBeSlow = call.isTimed && !call.isStreaming;
     const limit = rules.slowAfter ?? (isCancelled && rules.seesHangs ? latency.patience : Infinity);
-    if (mayBeSlow && waited >= limit) this.#countAsSlow(call, 'end', now);
+    if (mayBeSlow && waited >= limit) this.#countAsSlow([call], 'end', now);
     if (call.isCounted) return;
 
     const wasProbe = call.isCurrent && call.phase?.state === 'half-open';
@@ -270,22 +272,21 @@ export class CircuitGate implements Gate, PermitIssuer {
 
   #lookForSlowCalls(): number {
     const now = this.setup.clock.now();
-    for (const call of this.#inFlight.look(now)) this.#countAsSlow(call, 'end', now);
+    const slow = this.#inFlight.look(now);
+    if (slow) this.#countAsSlow(slow, 'end', now);
     return now;
   }
 
-  /** Reports a timeout, unless the call's options say that is no failure. At the `end` it counts so too. */
-  #countAsSlow(call: Call, stage: 'overdue' | 'end', now: number): void {
-    if (stage === 'end' ? call.isCounted : !call.isWatched) {
-      call.foundSlow(false);
-      return;
+  /** Reports timeouts, unless a call's options say that those are no failures. At the `end` they count so too. */
+  #countAsSlow(calls: Call[], stage: 'overdue' | 'end', now: number): void {
+    for (const call of calls) {
+      if (stage === 'end' ? call.isCounted : !call.isWatched) continue;
+      const outcome = { type: 'error', error: new TimeoutError(TOO_SLOW) } as const;
+      const judgement = call.settings.classifier.judge(outcome, call);
+      const isFailure = judgement.verdict === 'failure';
+      call.foundSlow(isFailure && stage === 'overdue');
+      if (isFailure) this.#report(call, stage, judgement, outcome, now, true);
     }
-    const error = new TimeoutError('The call went unanswered for too long');
-    const outcome = { type: 'error', error } as const;
-    const judgement = call.settings.classifier.judge(outcome, call);
-    const isFailure = judgement.verdict === 'failure';
-    call.foundSlow(isFailure && stage === 'overdue');
-    if (isFailure) this.#report(call, stage, judgement, outcome, now, true);
   }
 
   #report(

@@ -191,7 +191,7 @@ export class OriginCircuit extends CallRunner {
       this.#totals[counted === 'ignore' ? 'ignored' : counted]++;
     }
     if (counted === 'failure' && outcome && standing !== 'past') {
-      this.#lastHandled = describeFailure(outcome, call, call.isOverdue);
+      this.#lastHandled = describeFailure(outcome, call, stage === 'overdue');
     }
     // Others in the fleet may have seen a hang, so a cancelled probe proves nothing there.
     const isInVain = givenUp === 'cancellation' && 'isShared' in phase && phase.isShared;

@@ -59,7 +59,7 @@ export class ConcurrencyLimit {
     if (latency.hasSlowCalls && waited > MIN_PATIENCE) return;
     // Slowness that a single call meets is no queue: the dependency has become slower.
     if (this.#limit < 2) this.#slowdown += (Math.max(waited / (usual + 1), 1) - this.#slowdown) / 6;
-    if (waited > latency.prompt + 2 * usual * (this.#slowdown - 1)) this.#set(this.#limit - 0.5);
+    if (!latency.isPrompt(waited, this.#slowdown)) this.#set(this.#limit - 0.5);
     else if (!this.#terms.isCautious) this.#set(this.#limit * 3);
     else if (this.#slotsTaken(now) + 1 >= 0.75 * this.calls) this.#set(this.#limit + 0.5);
   }
@@ -75,7 +75,7 @@ export class ConcurrencyLimit {
   #slotsTaken(now: number): number {
     this.#holders = this.#holders.filter(({ isWaiting, sentAt, latency }) => {
       if (!isWaiting || latency.usual > MIN_PATIENCE) return false;
-      return now - sentAt < (latency.hasSlowCalls ? latency.prompt : latency.late);
+      return latency.hasSlowCalls ? latency.isPrompt(now - sentAt) : now - sentAt < latency.late;
     });
     return this.#holders.length;
   }

@@ -1,4 +1,4 @@
-import { FIRST_PATIENCE, LONGEST_MEMORY, MAX_WEIGHT, MEMORY } from './tuning';
+import { FIRST_PATIENCE, JITTER, LONGEST_MEMORY, MAX_WEIGHT, MEMORY } from './tuning';
 import { MIN_PATIENCE, MIN_QUEUE, ORDERLY_ANSWERS } from './tuning';
 
 /** Latency, stored. */
@@ -25,7 +25,7 @@ export class Latency {
   #slow: SlowAnswer | undefined;
 
   constructor(record?: LatencyRecord) {
-    this.#logUsual = Math.log1p(record?.usual ?? 0);
+    this.#logUsual = Math.log((record?.usual ?? 0) + 1);
     this.#slowest = record?.slowest ?? 0;
     this.#answers = record?.answers ?? 0;
   }
@@ -35,9 +35,9 @@ export class Latency {
     return Math.round(Math.expm1(this.#logUsual) * 1000) / 1000;
   }
 
-  /** The most that an answer takes which has stood in no queue. */
-  get prompt(): number {
-    return 2 * this.usual + 100;
+  /** Whether an answer after `ms` has stood in no queue, of a dependency that is `slowdown` times as slow. */
+  isPrompt(ms: number, slowdown = 1): boolean {
+    return ms <= JITTER || ms <= JITTER + 2 * this.usual * slowdown;
   }
 
   /** The least that an answer takes which has stood in a queue that is worth a break. */
@@ -74,7 +74,7 @@ export class Latency {
     this.#slowest = Math.max(ms, this.#slowest * (isKept ? 1 : 1 - weight / 2));
 
     if (!isTypical && this.isSettled) return;
-    this.#logUsual += (Math.log1p(ms) - this.#logUsual) * Math.max(weight, 1 / (this.#answers + 1));
+    this.#logUsual += (Math.log(ms + 1) - this.#logUsual) * Math.max(weight, 1 / (this.#answers + 1));
     if (!hasOvertaken) this.#answers++;
   }
 

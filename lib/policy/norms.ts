@@ -22,7 +22,7 @@ export class Norms {
 
   /** Follows the queue that a success may have stood in, and says whether that is an overload. */
   seesOverload(call: SentCall, now: number, isExpected: boolean): boolean {
-    if (call.waited <= call.latency.prompt) this.#queue = undefined;
+    if (call.latency.isPrompt(call.waited)) this.#queue = undefined;
     else this.#queue ??= new QueueWatch(call);
     return !!this.#queue?.add(call, now, isExpected);
   }

@@ -174,7 +174,8 @@ export class Policy {
   }
 
   #succeeded(call: SentCall, { stage, now }: Report, standing: Standing): Decision {
-    const [norms, outage] = [this.#norms, this.#outage];
+    const norms = this.#norms;
+    const outage = this.#outage;
     const isAnswer = call.isTimed && !call.isStreaming;
     const isOverload = isAnswer && norms.seesOverload(call, now, !!outage?.isOverload);
     // Latency is worth knowing whichever phase admitted the call.

@@ -24,7 +24,7 @@ export class Thaw {
     if (this.#isCertain || now - this.#at > together) return this.#isCertain;
 
     for (const it of learners) if (!this.#undo.has(it)) this.#undo.set(it, it.checkpoint());
-    this.#isCertain = waited > latency.prompt && Math.abs(sentAt - this.#sentAt) > 2 * together;
+    this.#isCertain = !latency.isPrompt(waited) && Math.abs(sentAt - this.#sentAt) > 2 * together;
     if (this.#isCertain) for (const undo of this.#undo.values()) undo();
     return this.#isCertain;
   }

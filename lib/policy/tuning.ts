@@ -23,6 +23,8 @@ export const STREAK_SHARE = 0.03;
 export const MEMORY = 30_000;
 /** The most that one answer counts for, so that a quiet circuit remembers several. */
 export const MAX_WEIGHT = 0.1;
+/** A delay this short is noise, whatever the usual latency. */
+export const JITTER = 100;
 /** A pause for garbage collection or a failover is over within this, so no call is overdue sooner. */
 export const MIN_PATIENCE = 5000;
 /** The patience while the slow answers may all still be on their way. */

@@ -13,12 +13,11 @@ interface MovedClock extends Clock {
 class MonotonicClock implements Clock {
   #source = performance;
   #offset = 0;
-  #latest = 0;
 
   now(): number {
     const source = performance;
-    if (source !== this.#source) [this.#source, this.#offset] = [source, Math.ceil(this.#latest)];
-    return (this.#latest = source.now() + this.#offset);
+    if (source !== this.#source) this.#offset += Math.ceil(this.#source.now());
+    return (this.#source = source).now() + this.#offset;
   }
 }
 
