@@ -15,7 +15,7 @@ const NO_OPTIONS = {};
 /** The ways to send a call through a circuit, or to wait until one can be sent. */
 export abstract class CallRunner {
   /** @internal */
-  abstract readonly gate: CircuitGate;
+  gate!: CircuitGate;
 
   /** Whether a call would be admitted now, unless it is one of a stopped part's. Asking takes nothing. */
   get available(): boolean {

@@ -82,10 +82,15 @@ export class Call extends Link implements SentCall, JudgedCall {
     return this.phase !== undefined && this.phase === this.admitter?.phase;
   }
 
-  /** Read when they are first asked for. Whatever that throws only leaves the call with fewer. */
+  /** Read when they are first asked for. */
   get traits(): Traits {
-    if (this.#traits) return this.#traits;
-    const traits = (this.#traits = new Traits());
+    return this.#traits ?? this.readTraits(false);
+  }
+
+  /** Whatever reading them throws only leaves the call with fewer. */
+  readTraits(isNamed: boolean): Traits {
+    if (this.#traits?.isNamed) return this.#traits;
+    const traits = (this.#traits = new Traits(isNamed));
     try {
       traits.add('timeout', '', this.#terms?.timeout || undefined);
       traits.addFields('', this.#terms?.traits);
@@ -146,7 +151,7 @@ export class Call extends Link implements SentCall, JudgedCall {
 
   /** Its caller has gone, and its answer is still missed. It is kept for that, so it lets go of its caller's data. */
   abandon(): void {
-    this.#traits = this.traits;
+    this.readTraits(true);
     this.#terms = undefined;
     this.context = { name: this.context.name };
   }

@@ -3,13 +3,15 @@ import { LinkedList } from '../support/linked-list';
 import type { Call } from './call';
 import type { FlightStatus } from './circuit-status';
 
+const NEVER = -1e9;
+
 /** The calls that wait for an answer. It finds those that have waited too long, with no timer. */
-export class CallsInFlight {
-  readonly #all = new LinkedList<Call>();
+export class CallsInFlight extends LinkedList<Call> {
   #waiting = 0;
-  #answeredAt = -Infinity;
+  /** Times are whole, which takes less memory. */
+  #answeredAt = NEVER;
   /** No call needs a look before this time. */
-  #lookAt = Infinity;
+  #lookAt = NEVER;
   /** Found overdue and not yet taken, the oldest last. */
   #overdue: Call[] | undefined;
   /** Whether nothing has been answered since an overdue call left. */
@@ -23,36 +25,37 @@ export class CallsInFlight {
   }
 
   add(call: Call): void {
-    this.#all.push(call);
+    this.push(call);
     if (call.isWaiting) this.#waiting++;
-    this.#lookAt = Math.min(this.#lookAt, call.sentAt + (call.rules.slowAfter ?? MIN_PATIENCE / 2));
+    const dueAt = call.sentAt + (call.rules.slowAfter ?? MIN_PATIENCE / 2);
+    if (dueAt < this.#lookAt) this.#lookAt = Math.floor(dueAt);
   }
 
   /** Ends a call's wait. With `isHeard` the dependency has said something. */
   answer(call: Call, now: number, isHeard: boolean): void {
-    if (isHeard) this.#answeredAt = now;
+    if (isHeard) this.#answeredAt = Math.floor(now);
     if (isHeard) this.#isSilent = false;
     if (!call.isWaiting) return;
     const { latency } = call;
     const oldest = latency.isSettled
       ? call
-      : this.#all.find((it) => it === call || (it.latency === latency && it.isWatched));
+      : this.find((it) => it === call || (it.latency === latency && it.isWatched));
     this.#remove(call);
     call.answer(now, oldest !== call);
   }
 
   /** Whether a call of the same phase as this one may yet succeed. */
   hasCompany({ phase }: Call): boolean {
-    return !!this.#all.findLast((it) => it.phase === phase && it.isWaiting && !it.isOverdue);
+    return !!this.findLast((it) => it.phase === phase && it.isWaiting && !it.isOverdue);
   }
 
   /** How long the oldest call has waited. */
   oldestFor(now: number): number {
-    return now - (this.#all.first?.sentAt ?? now);
+    return now - (this.first?.sentAt ?? now);
   }
 
   status(now: number): FlightStatus {
-    const sentAt = this.#all.find((it) => it.isWaiting)?.sentAt ?? now;
+    const sentAt = this.find((it) => it.isWaiting)?.sentAt ?? now;
     const silentFor = now - Math.max(sentAt, this.#answeredAt);
     return { inFlight: this.#waiting, oldestCall: now - sentAt, silentFor };
   }
@@ -64,8 +67,8 @@ export class CallsInFlight {
 
   #visitAll(now: number): Call[] {
     const due: Call[] = [];
-    let next = Infinity;
-    this.#all.find((call) => {
+    let next = now + LONGEST_WATCH;
+    this.find((call) => {
       const at = dueAt(call, now, this.#isSilent);
       if (at > now) next = Math.min(next, at);
       else if (call.isWatched) due.push(call);
@@ -73,7 +76,7 @@ export class CallsInFlight {
       return false;
     });
     // A look visits every call, so with many the looks are spaced out.
-    this.#lookAt = Math.max(next, now + Math.floor(this.#waiting / 100));
+    this.#lookAt = Math.floor(Math.max(next, now + this.#waiting / 100));
     const overdue = due.filter((call) => call.rules.seesHangs).reverse();
     this.#overdue = overdue.length > 0 ? overdue : undefined;
     return due.filter((call) => !call.rules.seesHangs);
@@ -94,7 +97,7 @@ export class CallsInFlight {
     const taken: Call[] = [];
     if (newest && newest.sentAt >= this.#answeredAt) {
       const silence = now - Math.max(this.#answeredAt, newest.sentAt);
-      this.#all.find((call) => {
+      this.find((call) => {
         const [waited, { latency }] = [now - call.sentAt, call];
         const isLate = !latency.isPrompt(waited) && latency.patience <= Math.max(silence, waited);
         if (isLate && call.isWatched && call.rules.seesHangs) taken.push(call);

@@ -14,7 +14,7 @@ import { Call, type CallReport } from './call';
 import { CallsInFlight } from './calls-in-flight';
 import type { CircuitEvents } from './circuit-events';
 import { CircuitParts } from './circuit-parts';
-import type { CircuitSetup } from './circuit-setup';
+import { CircuitSetup, type SetupHost, type SetupOwner } from './circuit-setup';
 import type { PartSnapshot } from './circuit-snapshot';
 import type { Cause, Trigger } from './command';
 import { DryRun, type DryRunTotals } from './dry-run';
@@ -42,10 +42,10 @@ export class CircuitGate implements Gate, PermitIssuer {
   #waiters: Waiters | undefined;
   #dryRun: DryRun | undefined;
 
-  constructor(whole: Whole, setup: CircuitSetup, events: CircuitEvents) {
+  constructor(whole: Whole & SetupOwner, host: SetupHost) {
     this.#whole = whole;
-    this.setup = setup;
-    this.events = events;
+    this.setup = new CircuitSetup(whole, host);
+    this.events = host.events;
   }
 
   get name(): string {
@@ -59,7 +59,7 @@ export class CircuitGate implements Gate, PermitIssuer {
   }
 
   parts(): PartSnapshot[] {
-    return this.#parts?.list(this.setup.clock.now()) ?? [];
+    return this.#parts?.snapshots(this.setup.clock.now()) ?? [];
   }
 
   /** Whether the failures may be a part's: a route that has just worked has had none of them. */
@@ -123,7 +123,7 @@ export class CircuitGate implements Gate, PermitIssuer {
   closeParts(): void {
     const parts = this.#parts;
     this.#parts = undefined;
-    parts?.close();
+    parts?.clear();
   }
 
   /** Silently forgets what is not stored. A reset also forgets the callers' options. */

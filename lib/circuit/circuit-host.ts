@@ -1,5 +1,6 @@
+import type { LayerOptions } from '../options/circuit-options';
+import { Settings } from '../options/settings';
 import type { OutageStatus } from '../policy/outage';
-import type { Settings } from '../options/settings';
 import { announce } from './announce';
 import type { Call, CallReport } from './call';
 import { CircuitEvents } from './circuit-events';
@@ -45,17 +46,27 @@ export const ANNOUNCER: CircuitObserver = {
 };
 
 const ONLY_USERS = [ANNOUNCER];
+const DEFAULT_SETTINGS = new Settings();
+/** Only a registry takes listeners, so this runs nothing but callbacks. */
+const UNHEARD = new CircuitEvents();
 
 /** The host of one circuit that belongs to no registry. */
 export class StandaloneHost implements CircuitHost {
   readonly settings: Settings;
-  readonly events = new CircuitEvents();
-  readonly observers = ONLY_USERS;
   readonly #circuit: OriginCircuit;
 
-  constructor(circuit: OriginCircuit, settings: Settings) {
+  constructor(circuit: OriginCircuit, options: LayerOptions) {
     this.#circuit = circuit;
-    this.settings = settings;
+    this.settings = DEFAULT_SETTINGS.with(Object.keys(options).length > 0 ? options : undefined);
+    options.stateProvider?.serve(this, circuit.name);
+  }
+
+  get events(): CircuitEvents {
+    return UNHEARD;
+  }
+
+  get observers(): readonly CircuitObserver[] {
+    return ONLY_USERS;
   }
 
   overrideOf(): undefined {

@@ -12,8 +12,7 @@ import { openingFor } from './command';
 import { Part, type GatedCircuit, type Whole } from './part';
 
 /** A circuit in trouble, and its parts. It brings each report to the one that it is about, and to the suspects. */
-export class CircuitParts {
-  readonly #parts = new Parts<Part>();
+export class CircuitParts extends Parts<Part> {
   readonly #whole: Whole;
   /** While streams break off midway, a good beginning is no success. */
   #areStreamsCut = false;
@@ -21,29 +20,13 @@ export class CircuitParts {
   readonly #failedAt = new WeakMap<Latency, number>();
 
   constructor(whole: Whole) {
+    super();
     this.#whole = whole;
-  }
-
-  get isEmpty(): boolean {
-    return this.#parts.isEmpty;
-  }
-
-  /** The part of a call that has just come. */
-  route(call: Call, now: number): Part | undefined {
-    return this.#parts.route(call, now);
-  }
-
-  find(call: Call): Part | undefined {
-    return this.#parts.find(call);
-  }
-
-  yieldFor(now: number): number {
-    return this.#parts.yieldFor(now);
   }
 
   /** Whether the suspects explain the failures, and this call matches none of them. */
   isUnlike(call: Call): boolean {
-    const { suspects } = this.#parts;
+    const { suspects } = this;
     return call.hasRoute && suspects.accused.length > 0 && !suspects.find(call.traits);
   }
 
@@ -51,11 +34,11 @@ export class CircuitParts {
   hasSpared(routes: Latency[], now: number): boolean {
     const isSpared = (it: Latency): boolean =>
       now - it.answeredAt < PROBATION && it.answeredAt > (this.#failedAt.get(it) ?? -Infinity);
-    return !this.#parts.suspects.find(new Traits()) && routes.some(isSpared);
+    return !this.suspects.find(new Traits()) && routes.some(isSpared);
   }
 
-  list(now: number): PartSnapshot[] {
-    return this.#parts.list(now).flatMap(({ names: part, circuit }) => {
+  snapshots(now: number): PartSnapshot[] {
+    return this.list(now).flatMap(({ names: part, circuit }) => {
       const { phase, retryAfter, limit, lastHandled } = circuit.status();
       const isFree = phase.state === 'closed' && !limit;
       return isFree
@@ -64,16 +47,11 @@ export class CircuitParts {
     });
   }
 
-  /** Lets all their calls go out again. */
-  close(): void {
-    this.#parts.clear();
-  }
-
   report(call: Call, report: CallReport): Decision {
     const whole = this.#whole;
     // A call that left before its part was singled out is news of that part.
     const isOfWhole = call.admitter === whole;
-    const part = isOfWhole && call.phase?.state === 'closed' && this.#parts.find(call);
+    const part = isOfWhole && call.phase?.state === 'closed' && this.find(call);
     if (part) return part.circuit.actOn(call, report);
     if (!isOfWhole) return call.admitter?.actOn(call, report);
     if (report.verdict === 'failure') return this.#failed(call, report);
@@ -83,7 +61,7 @@ export class CircuitParts {
 
   #succeeded(call: Call, { stage, now }: CallReport): void {
     if (stage === 'head' && this.#areStreamsCut && !call.haste) return;
-    const { suspects } = this.#parts;
+    const { suspects } = this;
     suspects.addSuccess({ traits: call.traits, number: call.number });
     if (call.haste !== 'unlike' || !call.isCurrent || call.isStreaming) return;
     // The dependency may as well have recovered, so each gets a probe before users hear of it.
@@ -98,8 +76,9 @@ export class CircuitParts {
     const isStale = !call.isCurrent && this.#whole.state === 'closed';
     if (isStale || (call.isOverdue && stage !== 'overdue')) return this.#whole.actOn(call, report);
 
-    const { suspects } = this.#parts;
-    const { traits, number, latency, settings, context } = call;
+    const { suspects } = this;
+    const { number, latency, settings, context } = call;
+    const traits = call.readTraits(true);
     const isParticular = !outcome || !failedToConnect(evidenceIn(outcome));
     this.#failedAt.set(latency, now);
     const known = isParticular ? suspects.find(traits) : undefined;
@@ -134,6 +113,6 @@ export class CircuitParts {
     };
     const record = { window: { size, duration }, streak: failures, learnt };
     const make = (names: string[]): Part => new Part(names, this.#whole, record);
-    return this.#parts.singleOut(suspect, now, make)?.circuit;
+    return this.singleOut(suspect, now, make)?.circuit;
   }
 }

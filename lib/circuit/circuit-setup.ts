@@ -33,7 +33,7 @@ export interface SetupHost extends Iterable<Commandable> {
 }
 
 /** The circuit that is set up. */
-interface Owner extends Commandable {
+export interface SetupOwner extends Commandable {
   readonly name: string;
   /** Its window may have to change. `isFirst` if it is new, reset or restored, and has met no caller yet. */
   refit(window: WindowShape, isFirst: boolean): void;
@@ -42,7 +42,7 @@ interface Owner extends Commandable {
 /** One circuit's layers of options, and the window, the clock and the controls that come of them. */
 export class CircuitSetup {
   readonly clock: SteadyClock;
-  readonly #owner: Owner;
+  readonly #owner: SetupOwner;
   readonly #host: SetupHost;
   /** The settings whose window, clock and control are in place. */
   #applied: Settings | undefined;
@@ -53,7 +53,7 @@ export class CircuitSetup {
   #latest: CallerLayer | undefined;
   #claims: Claims | undefined;
 
-  constructor(owner: Owner, host: SetupHost) {
+  constructor(owner: SetupOwner, host: SetupHost) {
     this.#owner = owner;
     this.#host = host;
     this.#base = host.settings;

@@ -1,7 +1,6 @@
 import type { CircuitState } from '../options/attachments';
 import type { CircuitOptions, LayerOptions } from '../options/circuit-options';
 import type { CircuitDefaults } from '../options/defaults';
-import { Settings } from '../options/settings';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
 import { fixedBreak, holdFor, leaseFor } from '../policy/breaks';
 import { Policy, type Closing, type Decision } from '../policy/policy';
@@ -17,7 +16,6 @@ import { chooseBreak } from './choose-break';
 import { CircuitGate } from './circuit-gate';
 import { StandaloneHost, type CircuitHost, type CircuitObserver } from './circuit-host';
 import { restored, type CircuitRecord } from './circuit-record';
-import { CircuitSetup } from './circuit-setup';
 import { explanationOf, snapshotOf } from './circuit-snapshot';
 import type { CircuitExplanation, CircuitSnapshot } from './circuit-snapshot';
 import { emptyTotals, type CircuitStatus } from './circuit-status';
@@ -30,17 +28,21 @@ import { Lease } from './probe-lease';
 import { whyOpened } from './summary';
 
 const RULES = { ...CIRCUIT_RULES, name: CIRCUIT_NAME };
-const DEFAULT_SETTINGS = new Settings();
+/** No transition leads back to this very phase, so new circuits can share it. */
+const NEW: Phase = { state: 'closed' };
+
+/** A part's circuit shares the gate of the whole, and only its part hears of it. */
+interface PartHost extends Pick<CircuitHost, 'observers'> {
+  readonly gate: CircuitGate;
+}
 
 /** The circuit of one dependency. It stops calls for a break when that fails, then probes it once. */
 export class OriginCircuit extends CallRunner {
   /** The name that errors, events and snapshots give this circuit. */
   readonly name: string;
-  /** @internal A part's circuit shares that of the whole, and its totals. */
-  readonly gate: CircuitGate;
   readonly #host: Pick<CircuitHost, 'observers'>;
   #policy: Policy;
-  #phase: Phase = { state: 'closed' };
+  #phase = NEW;
   /** The latest probe's. */
   #lease: Lease | undefined;
   #totals = emptyTotals();
@@ -51,20 +53,14 @@ export class OriginCircuit extends CallRunner {
   /** @throws CircuitOptionsError with every problem of `options`. */
   constructor(options?: CircuitOptions);
   /** @internal A registry's circuit takes up its options when it is first used. */
-  constructor(options: { name: string }, host: CircuitHost | [part: Part, gate: CircuitGate]);
-  constructor(options: CircuitOptions = {}, given?: CircuitHost | [Part, CircuitGate]) {
+  constructor(options: { name: string }, host: CircuitHost | PartHost);
+  constructor(options: CircuitOptions = {}, given?: CircuitHost | PartHost) {
     super();
     if (!given) rejectProblems(layerProblems(options, RULES));
-    const { name = 'default', ...layer } = options;
+    const { name = 'default', ...own } = options;
     this.name = name;
-    if (Array.isArray(given)) [this.#host, this.gate] = [{ observers: [given[0]] }, given[1]];
-    else {
-      const own = Object.keys(layer).length > 0 ? layer : undefined;
-      const alone = new StandaloneHost(this, DEFAULT_SETTINGS.with(own));
-      const host = (this.#host = given ?? alone);
-      this.gate = new CircuitGate(this, new CircuitSetup(this, host), host.events);
-      own?.stateProvider?.serve(alone, name);
-    }
+    const host = (this.#host = given ?? new StandaloneHost(this, own));
+    this.gate = 'gate' in host ? host.gate : new CircuitGate(this, host);
     this.#policy = new Policy({ window: this.gate.setup.window, streak: 0 }, 0);
     if (!given) this.gate.setup.reconfigure();
   }
@@ -236,7 +232,7 @@ export class OriginCircuit extends CallRunner {
 
   /** @internal */
   divide(part: Part, record: PolicyRecord<WindowShape>): OriginCircuit {
-    const circuit = new OriginCircuit({ name: this.name }, [part, this.gate]);
+    const circuit = new OriginCircuit({ name: this.name }, { observers: [part], gate: this.gate });
     circuit.#policy = new Policy(record, this.gate.setup.clock.now());
     [circuit.#totals, circuit.#lastHandled] = [this.#totals, this.#lastHandled];
     return circuit;
@@ -244,9 +240,8 @@ export class OriginCircuit extends CallRunner {
 
   /** @internal */
   refit(window: WindowShape, isFirst: boolean): void {
-    const now = this.gate.setup.clock.now();
-    const { size, duration } = this.#policy.status(DEFAULT_SETTINGS.rules, now).window;
-    if (size !== window.size || duration !== window.duration) {
+    const { now, window: present } = this.status();
+    if (present.size !== window.size || present.duration !== window.duration) {
       this.#policy = new Policy({ ...this.#policy.save(now), window }, now);
     }
     if (isFirst) for (const observer of this.observers) observer.adopted?.(this);

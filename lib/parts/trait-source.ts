@@ -8,8 +8,8 @@ export interface TraitSource {
   read(traits: Traits, context: CircuitContext): void;
 }
 
-/** Bounds the arguments that are read. */
-const MAX_ARGUMENTS = 8;
+/** The arguments that are read. */
+const ARGUMENTS = [1, 2, 3, 4, 5, 6].map((place) => `argument ${place}`);
 
 /** One call of a wrapped function or a decorated method, which `part` shows as `label`. */
 export class FunctionCall implements TraitSource {
@@ -35,9 +35,9 @@ export class FunctionCall implements TraitSource {
 
   read(traits: Traits): void {
     traits.add(this.#label, '', this.#id);
-    for (const [index, value] of this.#args.slice(0, MAX_ARGUMENTS).entries()) {
-      traits.add(`argument ${index + 1}`, '', value);
-      traits.addFields(`argument ${index + 1}`, value);
+    for (const [index, value] of this.#args.slice(0, ARGUMENTS.length).entries()) {
+      traits.add(ARGUMENTS[index], '', value);
+      traits.addFields(ARGUMENTS[index], value);
     }
   }
 }

@@ -1,10 +1,9 @@
+import { isObject } from '../errors/find-cause';
 import { isPlainObject, ownValue } from '../support/plain-data';
 import { hashOf } from './hash';
 
-/** Bound the time that one call's traits take. Of a longer value, the length and the two ends count. */
-const MAX_TRAITS = 100;
+/** Bounds the time that an object's fields take. */
 const MAX_FIELDS = 16;
-const MAX_VALUE = 256;
 
 /** A key can be anyone's data too. It is shown only if it reads like a programmer's. */
 const PLAIN_NAME = /^(?:[a-z]+ (?:\d+ )?)?[A-Za-z_$][\w$.#[\]-]{0,47}$/;
@@ -17,10 +16,16 @@ export type Pattern = readonly number[];
 
 /** What sets one call apart from others: a hash of each named value. It keeps no value. */
 export class Traits {
+  readonly isNamed: boolean;
   /** The name to show for each hash. */
   readonly #names = new Map<number, string>();
   #shape = 0;
   #credentials = 0;
+
+  /** Names take half the time, and only those of a failure are ever shown. */
+  constructor(isNamed = false) {
+    this.isNamed = isNamed;
+  }
 
   /** The same for calls that are made as one user. */
   get credentials(): number {
@@ -32,14 +37,11 @@ export class Traits {
   }
 
   /** Adds a scalar under a `kind` and a `key`, such as a header's name. A number is a place, and is not shown. */
-  add(kind: string, key: string | number, value: unknown, limit = MAX_VALUE): number {
+  add(kind: string, key: string | number, value: unknown, limit?: number): number {
     if (!isScalar(value)) return 0;
-    const place = typeof key === 'number' ? key : hashOf(key, 0, MAX_VALUE);
-    const id = hashOf(kind, place);
+    const id = hashOf(kind, typeof key === 'number' ? key : hashOf(key, 0));
     const hash = hashOf(String(value), id, limit);
-    if (this.#names.size >= MAX_TRAITS) return hash;
-    const name = typeof key === 'number' || !key ? kind : kind ? `${kind} ${key}` : key;
-    this.#names.set(hash, name === kind || PLAIN_NAME.test(name) ? name : kind || 'trait');
+    this.#names.set(hash, this.isNamed ? nameOf(kind, key) : '');
     this.#shape = (this.#shape + id) | 0;
     return hash;
   }
@@ -79,6 +81,12 @@ export class Traits {
   }
 }
 
+function nameOf(kind: string, key: string | number): string {
+  if (typeof key === 'number' || !key) return kind;
+  const name = kind ? `${kind} ${key}` : key;
+  return PLAIN_NAME.test(name) ? name : kind || 'trait';
+}
+
 function isScalar(value: unknown): value is string | number | boolean | bigint | symbol | null {
-  return value !== undefined && Object(value) !== value;
+  return value !== undefined && typeof value !== 'function' && !isObject(value);
 }

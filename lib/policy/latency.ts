@@ -74,7 +74,8 @@ export class Latency {
     this.#slowest = Math.max(ms, this.#slowest * (isKept ? 1 : 1 - weight / 2));
 
     if (!isTypical && this.isSettled) return;
-    this.#logUsual += (Math.log(ms + 1) - this.#logUsual) * Math.max(weight, 1 / (this.#answers + 1));
+    this.#logUsual +=
+      (Math.log(ms + 1) - this.#logUsual) * Math.max(weight, 1 / (this.#answers + 1));
     if (!hasOvertaken) this.#answers++;
   }
 

@@ -15,18 +15,19 @@ export class Link {
   }
 }
 
-/** A queue that members may leave at any point. A `Set` is slow to find its first after deletions. */
-export class LinkedList<T extends Link> {
-  readonly #ends = new Link();
-
+/**
+ * A queue that members may leave at any point. A `Set` is slow to find its first after deletions.
+ * The list is itself the link between its last member and its first.
+ */
+export class LinkedList<T extends Link> extends Link {
   get first(): T | undefined {
-    const { next } = this.#ends;
-    return next === this.#ends ? undefined : (next as T);
+    const { next } = this;
+    return next === this ? undefined : (next as T);
   }
 
   /** The first member that passes `test`, which may unlink the member that it is given. */
   find(test: (member: T) => boolean): T | undefined {
-    for (let link = this.#ends.next, next; link !== this.#ends; link = next) {
+    for (let link = this.next, next; link !== this; link = next) {
       next = link.next;
       if (test(link as T)) return link as T;
     }
@@ -34,19 +35,18 @@ export class LinkedList<T extends Link> {
   }
 
   findLast(test: (member: T) => boolean): T | undefined {
-    let link = this.#ends.previous;
-    while (link !== this.#ends && !test(link as T)) link = link.previous;
-    return link === this.#ends ? undefined : (link as T);
+    let link = this.previous;
+    while (link !== this && !test(link as T)) link = link.previous;
+    return link === this ? undefined : (link as T);
   }
 
   /** Moves `member` to the back, from wherever it is. */
   push(member: T): void {
-    const ends = this.#ends;
-    if (member.next === ends) return;
+    if (member.next === this) return;
     member.unlink();
-    member.previous = ends.previous;
-    member.next = ends;
-    ends.previous.next = member;
-    ends.previous = member;
+    member.previous = this.previous;
+    member.next = this;
+    this.previous.next = member;
+    this.previous = member;
   }
 }
