@@ -20,7 +20,7 @@ import type { Cause, Trigger } from './command';
 import { DryRun, type DryRunTotals } from './dry-run';
 import type { GatedCircuit, Part, Whole } from './part';
 import { Permit, type PermitIssuer } from './permit';
-import { failedProbesOf } from './phase';
+import { isBorneOut } from './phase';
 import { ProbeLease } from './probe-lease';
 import { Waiters } from './waiters';
 
@@ -258,7 +258,7 @@ export class CircuitGate implements Gate, PermitIssuer {
       wait === Infinity
         ? new IsolatedCircuitError(this.name)
         : new BrokenCircuitError(this.name, wait + Math.floor(spread));
-    error.issuedBy(this, failedProbesOf(phase) > 0, part?.names);
+    error.issuedBy(this, isBorneOut(phase), part?.names);
     const { context, settings } = call;
     if (wait === Infinity || !settings.named.observeOnly) {
       this.events.emit('refused', { context, error });

@@ -44,5 +44,13 @@ function storedPhase(record: CircuitRecord, savedAt: number): Phase {
   // A probe in flight did not travel with the snapshot, so another is due.
   const until = savedAt + (state === 'open' ? retryAfter : 0);
   const summary = `It was open (${reason}) in the snapshot that it was restored from.`;
-  return { state: 'open', reason, summary, failedProbes, until, break: fixedBreak(retryAfter) };
+  return {
+    state: 'open',
+    reason,
+    summary,
+    failedProbes,
+    breaks: failedProbes,
+    until,
+    break: fixedBreak(retryAfter),
+  };
 }

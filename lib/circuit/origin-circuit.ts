@@ -2,12 +2,12 @@ import type { CircuitState } from '../options/attachments';
 import type { CircuitOptions, LayerOptions } from '../options/circuit-options';
 import type { CircuitDefaults } from '../options/defaults';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
-import { fixedBreak, holdFor, leaseFor } from '../policy/breaks';
+import { fixedBreak } from '../policy/breaks';
 import { Policy, type Closing, type Decision } from '../policy/policy';
 import type { PolicyRecord } from '../policy/policy-status';
 import type { WindowShape } from '../policy/sampling-window';
 import type { PolicyRules } from '../policy/sent-call';
-import { MIN_BREAK, MOMENT } from '../policy/tuning';
+import { MIN_BREAK } from '../policy/tuning';
 import { CIRCUIT_NAME, DURATION_OR_ZERO } from '../support/rules';
 import { problemsWith, rejectProblems } from '../support/rules';
 import type { Call, CallReport } from './call';
@@ -152,20 +152,13 @@ export class OriginCircuit extends CallRunner {
     const mayHasten = before.state === 'open' && before.reason !== 'manual' && least === 0;
     if (!this.#policy.arrived(call, now, wait, mayHasten ? haste : undefined))
       return this.#refuse(wait);
-    if (before.state === 'open') this.#phase = halfOpened(before);
+    if (before.state === 'open') this.#phase = halfOpened(before, now);
     call.begin(now, this, latency ?? this.#policy.latency, haste);
     if (before.state === 'closed') return 0;
 
     // The probe's slot is taken before anyone hears, so that a callback's own call cannot take it.
     const status = { ...this.status(), phase: before };
-    const isAfterLull = wait > 0 || hasWaited || (status.outage?.lull ?? 0) >= MOMENT;
-    // A circuit that only followed the fleet would have refused none of the calls by itself.
-    const holds = isAfterLull && (call.rules.tunesBreaks || before.reason === 'fleet');
-    this.#lease = new Lease(
-      call,
-      now + leaseFor(call, status),
-      now + (holds ? holdFor(status) : 0),
-    );
+    this.#lease = new Lease(call, status, wait > 0 || hasWaited);
     for (const observer of this.observers) observer.probing?.(this);
     if (before.state === 'open') this.#enter(this.#phase, triggerOf(call), status);
     // `onHalfOpened` may have moved the circuit on.
@@ -310,7 +303,11 @@ export class OriginCircuit extends CallRunner {
     // The generator is the user's, and may have moved the circuit itself.
     if (phase !== this.#phase) return;
     this.#policy.opened(reason, phase.state === 'closed', now);
-    const why = { reason, summary: whyOpened(reason, before, !!chosen.askedFor), failedProbes };
+    const [summary, breaks] = [
+      whyOpened(reason, before, !!chosen.askedFor),
+      'breaks' in phase ? phase.breaks : 0,
+    ];
+    const why = { reason, summary, failedProbes, breaks };
     const until = Math.min(now, opening.since ?? now) + chosen.duration;
     const stop = { until, break: chosen, askedOf: opening.askedOf };
     this.#enter({ state: 'open', ...why, ...stop, isShared: reason === 'fleet' }, trigger, before);

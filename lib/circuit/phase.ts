@@ -18,6 +18,8 @@ interface Stopped {
   /** The reason in words. */
   readonly summary: string;
   readonly failedProbes: number;
+  /** The breaks that have run their course. An early probe cuts one short. */
+  readonly breaks: number;
   /** The fleet is in this outage too. Others may have seen a hang, so a cancelled probe proves nothing. */
   readonly isShared?: boolean;
 }
@@ -47,8 +49,14 @@ export function failedProbesOf(phase: Phase): number {
   return 'failedProbes' in phase ? phase.failedProbes : 0;
 }
 
-export function halfOpened({ reason, summary, failedProbes, isShared }: Stopped): HalfOpen {
-  return { state: 'half-open', reason, summary, failedProbes, isShared, successes: 0 };
+/** Whether a probe has failed after a whole break, so that the trouble is more than a blip. */
+export function isBorneOut(phase: Phase): boolean {
+  return 'breaks' in phase && phase.breaks > (phase.state === 'open' ? 0 : 1);
+}
+
+export function halfOpened({ until, break: over, askedOf, ...why }: Open, now: number): HalfOpen {
+  const breaks = why.breaks + (over.duration > 0 && wholeMs(until - now) === 0 ? 1 : 0);
+  return { ...why, state: 'half-open', breaks, successes: 0 };
 }
 
 /** Whole milliseconds until a break is over for a call, or for any call if none is given. */

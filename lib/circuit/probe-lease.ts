@@ -1,5 +1,8 @@
+import { holdFor, leaseFor } from '../policy/breaks';
+import { MOMENT } from '../policy/tuning';
 import type { Clock } from '../support/clock';
 import type { Call } from './call';
+import type { CircuitStatus } from './circuit-status';
 import { Permit, type PermitIssuer } from './permit';
 
 /** The probe's place, as its circuit holds it. */
@@ -9,10 +12,18 @@ export class Lease {
   readonly #holdsUntil: number;
   #expiresAt: number;
 
-  constructor(call: Call, expiresAt: number, holdsUntil: number) {
+  /** `status` is the circuit's before the probe. One that `isEarly`, or has waited itself, has company. */
+  constructor(call: Call, status: CircuitStatus, isEarly: boolean) {
+    const { now, phase, outage } = status;
+    const reason = 'reason' in phase && phase.reason;
+    // After a lull, or with no break at all, the calls that come with it have not been failing.
+    const hadNoBreak = phase.state === 'open' && phase.break.duration === 0 && reason !== 'manual';
+    const hasCompany = isEarly || hadNoBreak || (outage?.lull ?? 0) >= MOMENT;
+    // A circuit that only followed the fleet would have refused none of them by itself.
+    const holds = hasCompany && (call.rules.tunesBreaks || reason === 'fleet');
     this.call = call;
-    this.#expiresAt = expiresAt;
-    this.#holdsUntil = holdsUntil;
+    this.#expiresAt = now + leaseFor(call, status);
+    this.#holdsUntil = now + (holds ? holdFor(status) : 0);
   }
 
   /** For how much longer it blocks the next probe. */

@@ -60,7 +60,11 @@ export class Suspects {
   /** Whether other calls have succeeded amid a suspect's failures, and chance does not explain those. */
   standsOut({ pattern, first, failures }: Suspect): boolean {
     const chance = this.#noise ** Math.max(failures + 1, MIN_FAILURES);
-    return chance < BY_CHANCE && pattern.length > 0 && this.#witnessesSince(first).length > 0;
+    return (
+      chance < BY_CHANCE &&
+      this.#witnessesSince(first).length > 0 &&
+      !this.isRefuted(pattern, first)
+    );
   }
 
   /** The traits of a suspect that no recent success had or, failing that, that some lacked. */

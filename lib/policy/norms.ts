@@ -8,6 +8,7 @@ import { MIN_PATIENCE } from './tuning';
 export class Norms {
   readonly latency: Latency;
   #answeredAt = 0;
+  #silenceEndedAt = 0;
   #queue: QueueWatch | undefined;
   #thaw: Thaw | undefined;
 
@@ -33,10 +34,15 @@ export class Norms {
 
   learn(call: SentCall, now: number, isWell: boolean): void {
     const { waited, latency, hasOvertaken } = call;
-    const silence = now - this.#answeredAt;
+    if (now - this.#answeredAt > MIN_PATIENCE) {
+      [this.#silenceEndedAt, this.#thaw] = [Math.floor(now), undefined];
+    }
     this.#answeredAt = Math.floor(now);
-    if (waited > MIN_PATIENCE && silence > waited / 2) this.#thaw = new Thaw(call, now);
-    if (this.#queue?.isRising || this.#thaw?.explains(call, [latency, this.latency], now)) return;
+    if (call.sentAt < this.#silenceEndedAt && !latency.isPrompt(waited)) {
+      this.#thaw ??= new Thaw(this.#silenceEndedAt);
+      if (this.#thaw.explains(call, [latency, this.latency], now)) return;
+    }
+    if (this.#queue?.isRising) return;
 
     const isTypical = isWell && !call.isOverdue;
     latency.learn(waited, now, isTypical, hasOvertaken);

@@ -3,29 +3,26 @@ import type { SentCall } from './sent-call';
 import { MOMENT } from './tuning';
 
 /**
- * What may be the end of a freeze: a very late answer after a silence. If a call that left much later
- * is answered with it, they were frozen and not slow, and nothing is learnt from any that waited.
+ * The slow answers that end a silence. If their calls left much further apart than they are answered,
+ * they were frozen and not slow, and nothing is learnt from them.
  */
 export class Thaw {
   readonly #at: number;
-  readonly #sentAt: number;
   readonly #undo = new Map<Latency, () => void>();
-  #isCertain = false;
+  #firstSentAt = Infinity;
+  #lastSentAt = -Infinity;
 
-  constructor(first: SentCall, now: number) {
-    this.#at = now;
-    this.#sentAt = first.sentAt;
+  constructor(at: number) {
+    this.#at = at;
   }
 
-  /** Whether a call's length is the freeze's doing. While that is in doubt, `learners` can be set back. */
-  explains({ sentAt, waited, latency }: SentCall, learners: Latency[], now: number): boolean {
-    if (sentAt >= this.#at) return false;
-    const together = MOMENT + 4 * latency.usual;
-    if (this.#isCertain || now - this.#at > together) return this.#isCertain;
-
+  /** Whether a slow answer is the freeze's doing. If so, `learners` forget the answers before it too. */
+  explains({ sentAt }: SentCall, learners: Latency[], now: number): boolean {
     for (const it of learners) if (!this.#undo.has(it)) this.#undo.set(it, it.checkpoint());
-    this.#isCertain = !latency.isPrompt(waited) && Math.abs(sentAt - this.#sentAt) > 2 * together;
-    if (this.#isCertain) for (const undo of this.#undo.values()) undo();
-    return this.#isCertain;
+    this.#firstSentAt = Math.min(this.#firstSentAt, sentAt);
+    this.#lastSentAt = Math.max(this.#lastSentAt, sentAt);
+    const isFrozen = this.#lastSentAt - this.#firstSentAt > MOMENT + 2 * (now - this.#at);
+    if (isFrozen) for (const undo of this.#undo.values()) undo();
+    return isFrozen;
   }
 }

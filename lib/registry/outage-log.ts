@@ -1,6 +1,7 @@
 import type { CircuitObserver } from '../circuit/circuit-host';
 import type { CircuitStatus, Transition } from '../circuit/circuit-status';
 import { isByHand, type Cause } from '../circuit/command';
+import type { DryRunTotals } from '../circuit/dry-run';
 import type { OriginCircuit } from '../circuit/origin-circuit';
 import type { PartNews } from '../circuit/part';
 import type { Open } from '../circuit/phase';
@@ -100,7 +101,8 @@ export class OutageLog implements CircuitObserver {
     // A process can be guarded beside Nest or Nitro. Only the latest of their logs speaks.
     if (observers.find((it) => 'isLog' in it) !== this) return;
     const isDryRun = gate.setup.settings.named.observeOnly && !news.startsWith('isolated');
-    const line = `Circuit ${quote(name)}${isDryRun ? ' (dry run)' : ''} ${news}`;
+    const tally = isDryRun && level === 'log' ? tallyOf(gate.dryRun()) : '';
+    const line = `Circuit ${quote(name)}${isDryRun ? ' (dry run)' : ''} ${news}${tally}`;
     const write = (text: string): unknown => this.#writer[level](text);
     callSafely(write, line, gate.events.report.bind(gate.events, { name }));
   }
@@ -109,6 +111,14 @@ export class OutageLog implements CircuitObserver {
 function toll({ age, closedFor = 0, relapses, refused }: OutageStatus): string {
   const setbacks = relapses ? `, ${count(relapses, 'relapse')}` : '';
   return `after ${duration(age - closedFor)}${setbacks}, ${refused} refused`;
+}
+
+/** What a dry run's refusals would have saved, and what they would have cost. */
+function tallyOf(totals: DryRunTotals | undefined): string {
+  if (!totals) return '';
+  const { refused, failed, succeeded, waited } = totals;
+  const ends = `${failed} failed and ${succeeded} succeeded, and took ${duration(waited)} in all`;
+  return `. Of the ${count(refused, 'call')} that it would have refused so far, ${ends}`;
 }
 
 function agent(cause: Cause): string {

@@ -93,11 +93,14 @@ describe("Nest's Logger", () => {
     ]);
   });
 
-  it('is told that a dry run is one', async () => {
-    const { fail } = await setUp({ observeOnly: true });
-    fail();
+  it('is told that a dry run is one, and how the calls that it would have refused ended', async () => {
+    const { clock, db, fail } = await setUp({ observeOnly: true });
+    for (let call = 0; call < 3; call++) fail();
+    await db.execute(() => clock.advance(5000));
+    db.acquire().succeed();
     expect(lines()).toEqual([
       'warn: Circuit "db" (dry run) opened for 5 s (failures): 1 call failed (Error).',
+      'log: Circuit "db" (dry run) closed after 5 s, 3 refused. Of the 3 calls that it would have refused so far, 2 failed and 1 succeeded, and took 5 s in all',
     ]);
   });
 
