@@ -1,12 +1,15 @@
 // Every request of `node:http` and `node:https` stores its agent, and then asks that for a socket. Stepping in
 // there reaches any agent, and code that took `http.request` earlier, and leaves the modules' exports to others.
-import { Agent, ClientRequest, type ClientRequestArgs } from 'node:http';
-import { isIPv6 } from 'node:net';
+import type * as Http from 'node:http';
+import type { ClientRequest, ClientRequestArgs } from 'node:http';
+import { createRequire } from 'node:module';
 import { nextTick as ownNextTick } from 'node:process';
 import type { Guard } from './guard';
-import { observeRequest, partsOf } from './observe-request';
+import { observeRequest, RequestParts } from './observe-request';
 import { WireCall } from './wire-call';
 
+/** To import it is to load Node's undici, ahead of the app's own. */
+const http = createRequire(process.execPath)('node:http') as typeof Http;
 /** Fake timers replace the process's. */
 const nextTick = ownNextTick;
 
@@ -21,6 +24,7 @@ interface NodeRequest extends ClientRequest {
 
 /** Guards requests until the returned function is called. */
 export function guardClientRequests(guard: Guard): () => void {
+  const { prototype } = http.ClientRequest;
   const standIn: ProxyHandler<AnyAgent> = {
     get(agent, key) {
       if (key !== 'addRequest') return agent[key];
@@ -30,7 +34,7 @@ export function guardClientRequests(guard: Guard): () => void {
       };
     },
   };
-  Object.defineProperty(ClientRequest.prototype, 'agent', {
+  Object.defineProperty(prototype, 'agent', {
     configurable: true,
     set(this: NodeRequest, agent: AnyAgent | undefined) {
       const value = agent && new Proxy(agent, standIn);
@@ -42,7 +46,7 @@ export function guardClientRequests(guard: Guard): () => void {
       });
     },
   });
-  return () => Reflect.deleteProperty(ClientRequest.prototype, 'agent');
+  return () => Reflect.deleteProperty(prototype, 'agent');
 }
 
 function addRequest(
@@ -74,11 +78,11 @@ function addRequest(
   observeRequest(request, call, stop);
   const admit = (): ReturnType<Guard['admit']> =>
     guard.admit(
-      { name, data: { request: href, options: partsOf(request, options) } },
+      { name, data: { request: href, options: new RequestParts(request, options) } },
       options.timeout || undefined,
     );
 
-  if (agent.addRequest === (Agent.prototype as unknown as AnyAgent).addRequest) {
+  if (agent.addRequest === (http.Agent.prototype as unknown as AnyAgent).addRequest) {
     // By then the caller has set its headers, and written its body.
     nextTick(() => {
       if (!request.destroyed) call.start(admit(), send, stop);
@@ -97,6 +101,6 @@ function addRequest(
 /** A request to a plain proxy has its whole URL as its path. */
 function hrefOf({ protocol, host, path }: ClientRequest, { port }: ClientRequestArgs): string {
   if (/^https?:/.test(path)) return path;
-  const authority = host.includes(':') && isIPv6(host) ? `[${host}]` : host;
+  const authority = host.includes(':') && !host.startsWith('[') ? `[${host}]` : host;
   return `${protocol}//${authority}:${port ?? ''}${path.startsWith('/') ? path : '/'}`;
 }

@@ -14,6 +14,7 @@ export class GlobalDispatcher {
   readonly #guarded = new WeakMap<Dispatcher, Dispatcher>();
   readonly #originals = new WeakMap<Dispatcher, Dispatcher>();
   #isKept = false;
+  #isSwapping = false;
 
   constructor(guard: Guard) {
     this.#guard = guard;
@@ -21,22 +22,21 @@ export class GlobalDispatcher {
 
   /** Guards it, and any that replaces it, until the returned function is called. */
   keepGuarded(): () => void {
-    // Node makes the dispatcher when it loads its own undici.
-    new Headers();
     this.#isKept = true;
     this.#cover();
+    for (const slot of SLOTS) if (!slots[slot]) this.#awaitUndici(slot);
     // Nothing tells of `setGlobalDispatcher()` before the next request.
     subscribe('undici:request:create', this.#cover);
     return () => {
       unsubscribe('undici:request:create', this.#cover);
       this.#isKept = false;
-      this.#uncover();
+      this.#swap(this.#originalOf);
     };
   }
 
   /** Runs a `fetch`, which takes the dispatcher at once and keeps it for its redirects. */
   bypass<Result>(send: () => Result): Result {
-    this.#uncover();
+    this.#swap(this.#originalOf);
     try {
       return send();
     } finally {
@@ -44,19 +44,28 @@ export class GlobalDispatcher {
     }
   }
 
+  /** The first undici to load looks at its slot, and then fills it. To load one here could put an older one first. */
+  #awaitUndici(slot: symbol): void {
+    Object.defineProperty(slots, slot, {
+      configurable: true,
+      get: () => void (this.#isSwapping || Promise.resolve().then(this.#cover)),
+      set: (value: unknown) => Object.defineProperty(slots, slot, { value, writable: true }),
+    });
+  }
+
   readonly #cover = (): void => {
-    for (const slot of SLOTS) {
-      const found = slots[slot];
-      if (!this.#isKept || !found || this.#originals.has(found)) continue;
-      slots[slot] = this.#guarded.get(found) ?? this.#wrap(found);
-    }
+    if (this.#isKept) this.#swap(this.#guardedOf);
   };
 
-  #uncover(): void {
-    for (const slot of SLOTS) {
-      const original = slots[slot] && this.#originals.get(slots[slot]);
-      if (original) slots[slot] = original;
-    }
+  readonly #originalOf = (found: Dispatcher): Dispatcher => this.#originals.get(found) ?? found;
+
+  readonly #guardedOf = (found: Dispatcher): Dispatcher =>
+    this.#originals.has(found) ? found : (this.#guarded.get(found) ?? this.#wrap(found));
+
+  #swap(choose: (found: Dispatcher) => Dispatcher): void {
+    this.#isSwapping = true;
+    for (const slot of SLOTS) slots[slot] &&= choose(slots[slot]);
+    this.#isSwapping = false;
   }
 
   /** Not `compose()`, which undici 5 lacks, and which in 7 translates every handler. */

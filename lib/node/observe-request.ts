@@ -32,11 +32,12 @@ export function observeRequest(
     return request;
   };
   request.emit = (event: string, ...args: unknown[]) => {
-    if (event === 'response' || event === 'upgrade') {
+    if (event === 'response') {
       response = args[0] as IncomingMessage;
       call.answered(response.statusCode ?? 0, response.rawHeaders);
-      if (event === 'upgrade') call.completed();
-      else response.on('end', call.completed.bind(call));
+      response.on('end', call.completed.bind(call));
+    } else if (event === 'upgrade') {
+      call.upgraded();
     } else if (event === 'timeout') {
       timeout = new Error('The request timed out');
     } else if (event === 'error') {
@@ -51,20 +52,27 @@ export function observeRequest(
 }
 
 /** What a request has been given so far, as the options of `fetch`. Only a circuit in trouble reads much of it. */
-export function partsOf(request: ClientRequest, options: ClientRequestArgs): object {
-  const { method, chunkedEncoding } = request;
-  const written = (field(request, 'outputData') as { data: string | Uint8Array }[]).slice(0, 6);
-  return {
-    method,
-    get headers() {
-      return Array.isArray(options.headers) ? options.headers : request.getHeaders();
-    },
-    get body() {
-      const message = written
-        .map(({ data }) => Buffer.from(data.slice(0, MAX_PIECE)).toString())
-        .join('');
-      const body = message.slice(message.indexOf('\r\n\r\n') + 4);
-      return (chunkedEncoding ? /\r\n([^]*?)(?:\r\n|$)/.exec(body)?.[1] : body) || undefined;
-    },
-  };
+export class RequestParts {
+  readonly method: string;
+  readonly #request: ClientRequest;
+  readonly #given: ClientRequestArgs['headers'];
+  readonly #written: { data: string | Uint8Array }[];
+
+  constructor(request: ClientRequest, options: ClientRequestArgs) {
+    this.method = request.method;
+    this.#request = request;
+    this.#given = options.headers;
+    // The head, and the first chunk with its framing.
+    this.#written = (field(request, 'outputData') as []).slice(0, 6);
+  }
+
+  get headers(): object {
+    return Array.isArray(this.#given) ? this.#given : this.#request.getHeaders();
+  }
+
+  get body(): string | undefined {
+    const message = this.#written.map(({ data }) => Buffer.from(data.slice(0, MAX_PIECE))).join('');
+    const body = message.slice(message.indexOf('\r\n\r\n') + 4);
+    return (this.#request.chunkedEncoding ? body.split('\r\n', 2)[1] : body) || undefined;
+  }
 }

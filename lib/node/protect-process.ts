@@ -1,7 +1,9 @@
-import { passesOnAtOnce } from '../http/native-fetch';
+import { configure } from '../http/client-config';
+import { Exchange } from '../http/exchange';
+import { HttpCall } from '../http/http-call';
+import { handOver, passesOnAtOnce } from '../http/native-fetch';
 import type { Transport } from '../http/http-types';
 import { hrefOf, methodOf } from '../http/request-parts';
-import { ResilientFetchClient } from '../http/resilient-fetch-client';
 import { overlay } from '../options/settings';
 import {
   CircuitBreakerRegistry,
@@ -63,21 +65,24 @@ export function protectProcess(options: ProcessOptions = {}): () => void {
   return installation.remove.bind(installation);
 }
 
-/** `fetch` is guarded above its dispatcher, which sees neither its signal nor its body, and each redirect apart. */
+/**
+ * `fetch` is guarded above its dispatcher, which sees neither its signal nor its body, and each redirect apart.
+ * No client does it, because to import ofetch is to load Node's undici, ahead of the app's own.
+ */
 function guardedFetch(guard: Guard, dispatcher: GlobalDispatcher): Transport {
-  const replaced = fetch;
-  const send: Transport = (target, init) => dispatcher.bypass(() => replaced(target, init));
-  const { native } = new ResilientFetchClient({ registry: defaultRegistry, fetch: send });
+  const [replaced, registry] = [fetch, defaultRegistry];
+  const config = configure({ registry });
+  const transport: Transport = (target, init) => dispatcher.bypass(() => replaced(target, init));
+  const send: Transport = (target, init) =>
+    handOver({ target, transport, registry }, init, transport);
   const guarded: Transport = (target, init) => {
     try {
-      return (guard.circuitOf(hrefOf(target), methodOf(target, init)) ? native : send)(
-        target,
-        init,
-      );
+      if (!guard.circuitOf(hrefOf(target), methodOf(target, init))) return transport(target, init);
+      return new HttpCall(config).runNatively(new Exchange(send, target, init, undefined), false);
     } catch (error) {
       return rejectLater(error);
     }
   };
-  for (const wrapper of [send, guarded]) passesOnAtOnce(wrapper, replaced);
+  for (const wrapper of [transport, guarded]) passesOnAtOnce(wrapper, replaced);
   return guarded;
 }

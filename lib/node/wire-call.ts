@@ -4,7 +4,7 @@ import type { Judgement } from '../classify/judgement';
 import type { Outcome } from '../classify/outcome';
 
 /** Names and values in turn, or an object of them. */
-type RawHeaders = (string | Buffer)[] | Record<string, unknown>;
+export type RawHeaders = (string | Buffer)[] | Record<string, unknown>;
 
 /** What a circuit is shown of a response: the members of `Response` that say how it went. */
 class ResponseHead {
@@ -55,10 +55,15 @@ export class WireCall {
   }
 
   answered(status: number, headers: RawHeaders): void {
-    if (this.#isOver || !this.#permit) return;
+    if (this.#isOver || !this.#permit || status < 200) return;
     const outcome: Outcome = { type: 'result', result: new ResponseHead(status, headers) };
     this.#head = { judgement: this.#permit.beginStream(outcome), outcome };
     this.#isOver = this.#head.judgement.verdict !== 'success';
+  }
+
+  /** The socket now speaks another protocol, and is no longer watched. */
+  upgraded(): void {
+    this.#end()?.end({ type: 'result', result: new ResponseHead(101, []) });
   }
 
   completed(): void {
