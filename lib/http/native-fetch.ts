@@ -44,8 +44,9 @@ export function callsGlobalAtOnce(transport: Transport): void {
   shared.forwarders.add(transport);
 }
 
-/** Says of a wrapper that it calls `next` at once or never, so that it needs no storage unless `next` does. */
+/** Declares a guard that, like a `native`, calls `next` at once or never. It needs no storage unless `next` does. */
 export function passesOnAtOnce(wrapper: Transport, next: Transport): void {
+  shared.isNativeInUse = true;
   if (next === shared.original || shared.natives.has(next)) shared.natives.add(wrapper);
 }
 

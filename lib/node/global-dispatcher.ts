@@ -64,7 +64,11 @@ export class GlobalDispatcher {
 
   #swap(choose: (found: Dispatcher) => Dispatcher): void {
     this.#isSwapping = true;
-    for (const slot of SLOTS) slots[slot] &&= choose(slots[slot]);
+    for (const slot of SLOTS) {
+      const found = slots[slot];
+      const chosen = found && choose(found);
+      if (chosen !== found) slots[slot] = chosen;
+    }
     this.#isSwapping = false;
   }
 

@@ -56,14 +56,16 @@ export class RequestParts {
   readonly method: string;
   readonly #request: ClientRequest;
   readonly #given: ClientRequestArgs['headers'];
-  readonly #written: { data: string | Uint8Array }[];
+  readonly #written: (string | Uint8Array)[];
 
   constructor(request: ClientRequest, options: ClientRequestArgs) {
     this.method = request.method;
     this.#request = request;
     this.#given = options.headers;
     // The head, and the first chunk with its framing.
-    this.#written = (field(request, 'outputData') as []).slice(0, 6);
+    this.#written = (field(request, 'outputData') as { data: string | Uint8Array }[])
+      .slice(0, 6)
+      .map(({ data }) => data);
   }
 
   get headers(): object {
@@ -71,7 +73,7 @@ export class RequestParts {
   }
 
   get body(): string | undefined {
-    const message = this.#written.map(({ data }) => Buffer.from(data.slice(0, MAX_PIECE))).join('');
+    const message = this.#written.map((data) => Buffer.from(data.slice(0, MAX_PIECE))).join('');
     const body = message.slice(message.indexOf('\r\n\r\n') + 4);
     return (this.#request.chunkedEncoding ? body.split('\r\n', 2)[1] : body) || undefined;
   }

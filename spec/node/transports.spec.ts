@@ -1,11 +1,56 @@
+import { request } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { BrokenCircuitError, defaultRegistry } from 'ofetch-breaker';
 import { until } from '../redis/support/until.cjs';
 import { rejection } from '../support/rejection';
 import { answer, cutShort, echo, reset, silence } from '../support/replies';
 import { TestServer } from '../support/test-server';
-import { protect, TRANSPORTS, verdicts } from './support/transports';
+import { protect, TRANSPORTS, verdicts, type Init, type Send } from './support/transports';
 
 const ignore = () => undefined;
+
+/** The server fails whatever mentions "reports". */
+async function stopsOnePart(send: Send, callOf: (broken: boolean) => [string, Init?]) {
+  const { clock } = protect();
+  const server = await TestServer.start(async (request, response) => {
+    const sent = [request.url, request.rawHeaders, await text(request)].join();
+    response.writeHead(sent.includes('reports') ? 500 : 200).end();
+  });
+  const ends = async (broken: boolean) => {
+    clock.advance(10);
+    const [path, init] = callOf(broken);
+    return send(server.url + path, init).then(
+      ({ status }) => status,
+      (error) => BrokenCircuitError.find(error)?.part && 'refused',
+    );
+  };
+  let round: unknown[] = [];
+  for (let left = 20; left > 0; left--) {
+    round = [await ends(false), await ends(true)];
+    expect(round[0]).toBe(200);
+  }
+  expect(round[1]).toBe('refused');
+}
+
+const inPieces: Send = (url, { body, ...options } = {}) =>
+  new Promise((resolve, reject) => {
+    const sent = request(url, options, (response) =>
+      resolve({ status: response.resume().statusCode, body: '' }),
+    );
+    sent.on('error', reject).write(Buffer.from(body!));
+    sent.end();
+  });
+
+it.each([
+  ...TRANSPORTS.filter(([name]) => !/undici's fetch|foreign/.test(name)),
+  ['node:http, in chunks', inPieces] as const,
+])('%s is stopped only for the field of a body that fails', (_name, send) =>
+  stopsOnePart(send, (broken) => {
+    const body = JSON.stringify({ model: broken ? 'reports' : 'invoice', stream: true });
+    return ['/', { method: 'POST', body }];
+  }),
+);
 
 describe.each(TRANSPORTS)('%s', (_name, send) => {
   it('is refused in an outage, with nothing sent, and recovers by one probe', async () => {
@@ -103,6 +148,32 @@ describe.each(TRANSPORTS)('%s', (_name, send) => {
       clock.advance(1000);
     }
     expect(refusal?.circuit).toBe(server.url);
+  });
+
+  it.each<[string, (broken: boolean) => [string, Init?]]>([
+    ['route', (broken) => [broken ? '/reports' : '/orders']],
+    ['header', (broken) => ['/', { headers: { authorization: broken ? 'reports' : 'orders' } }]],
+  ])('is stopped only for the %s that fails', (_trait, callOf) => stopsOnePart(send, callOf));
+
+  it('gets through beside the probe after a lull, and can be aborted meanwhile', async () => {
+    const { clock } = protect();
+    const server = await TestServer.start(500);
+    for (let call = 0; call < 5; call++) await send(server.url);
+    clock.advance(600_000);
+    server.reply = silence;
+    const probe = send(server.url);
+    await server.received(6);
+
+    const caller = new AbortController();
+    const abandoned = rejection(send(server.url, { signal: caller.signal }));
+    await nextTurn();
+    caller.abort();
+    expect(await abandoned).toMatchObject({ name: 'AbortError' });
+
+    server.reply = 200;
+    const waiting = send(server.url);
+    await server.answer(6, 200);
+    expect(await Promise.all([probe, waiting])).toMatchObject([{ status: 200 }, { status: 200 }]);
   });
 
   it('lets timers run during a loop of refused calls', async () => {

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { build } from 'esbuild';
 import { install, type Consumer } from './support/install';
 
@@ -35,4 +36,26 @@ describe('a browser bundle', () => {
   it('of the decorator holds reflect-metadata', async () => {
     expect((await bundleOf('CircuitBroken')).packages).toContain('reflect-metadata');
   });
+});
+
+it('a bundle for Node keeps the import of register, which binds no name', async () => {
+  const consumer = await install();
+  const contents = `import 'ofetch-breaker/register';
+    import { defaultRegistry } from 'ofetch-breaker';
+    import { createServer, get } from 'node:http';
+    const server = createServer((_, response) => response.end()).listen(0, '127.0.0.1', () => {
+      const origin = 'http://127.0.0.1:' + server.address().port;
+      defaultRegistry.circuit(origin).isolate();
+      get(origin, (response) => response.resume())
+        .on('error', ({ code }) => console.log(code))
+        .on('close', () => server.close());
+    });`;
+  const outfile = join(consumer.dir, 'bundle.cjs');
+  await build({
+    stdin: { contents, resolveDir: consumer.dir },
+    bundle: true,
+    platform: 'node',
+    outfile,
+  });
+  expect(await consumer.node(outfile)).toBe('ERR_CIRCUIT_ISOLATED\n');
 });

@@ -56,6 +56,14 @@ const SCENARIOS = {
     return each(CLIENTS, (send) => outage(send, protocol));
   },
 
+  async timeouts() {
+    const { IMPATIENT } = await import('./clients.mjs');
+    return each(IMPATIENT, async (send) => {
+      const origin = Object.assign(await startOrigin(), { status: undefined });
+      return verdictsOf(() => send(origin.url));
+    });
+  },
+
   async proxies() {
     const [{ throughProxy }, proxy] = [await import('./clients.mjs'), await startProxy()];
     const results = await each(throughProxy(proxy.url), (send) => outage(send, 'https'));

@@ -46,3 +46,16 @@ export const throughProxy = (proxy) => ({
   "fetch with undici's ProxyAgent": async (url) =>
     (await fetch(url, { dispatcher: new undici.ProxyAgent(proxy) })).json(),
 });
+
+/** Each gives up after 200 ms, by a timer of its own. */
+export const IMPATIENT = {
+  axios: (url) => axios.get(url, { timeout: 200 }),
+  got: (url) => got.post(url, { timeout: { request: 200 } }),
+  superagent: (url) => superagent.get(url).timeout(200),
+  Stripe(url) {
+    const { hostname: host, port } = new URL(url);
+    const options = { host, port, protocol: 'http', maxNetworkRetries: 0, timeout: 200 };
+    return new Stripe('sk_test_1', options).customers.retrieve('cus_1');
+  },
+  ky: (url) => ky.post(url, { timeout: 200 }),
+};

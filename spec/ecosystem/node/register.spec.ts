@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { TestServer } from '../../support/test-server';
 
 const run = promisify(execFile);
 const dir = mkdtempSync(join(tmpdir(), 'tls-'));
@@ -65,6 +66,13 @@ describe('ofetch-breaker/register', () => {
     expect([tunnels, proxyHasCircuit]).toEqual([9, false]);
   });
 
+  it("takes a client's own timeout for a failure, unless that is a bare abort", async () => {
+    expect((await runApp(['timeouts'])).seen).toEqual({
+      ...all(['axios', 'got', 'Stripe'], 'failure'),
+      ...all(['superagent', 'ky'], 'success'),
+    });
+  });
+
   it('counts a fetch and its redirect once', async () => {
     expect((await runApp(['redirects'])).seen).toEqual({ fetch: 'success', $fetch: 'success' });
   });
@@ -77,6 +85,20 @@ describe('ofetch-breaker/register', () => {
   it("leaves OpenTelemetry's spans and their context as they are", async () => {
     const expected = all(['fetch', 'axios'], { counted: 'success', spans: 1, isPropagated: true });
     expect((await runApp(['otel'])).seen).toEqual(expected);
+  });
+
+  it("lets the app's own undici make the global dispatcher, and guards that", async () => {
+    const script = `
+      const { Agent, getGlobalDispatcher, request } = require('undici');
+      const { defaultRegistry } = require('ofetch-breaker');
+      defaultRegistry.circuit('http://127.0.0.1:' + process.env.PORT).isolate();
+      setImmediate(() => request('http://127.0.0.1:' + process.env.PORT).catch(({ code }) => {
+        console.log(getGlobalDispatcher() instanceof Agent, code);
+      }));`;
+    const env = { PORT: new URL((await TestServer.start()).url).port };
+    const args = ['--import', 'ofetch-breaker/register', '--eval', script];
+    const { stdout } = await run(process.execPath, args, { cwd: __dirname, env });
+    expect(stdout).toBe('true ERR_CIRCUIT_ISOLATED\n');
   });
 
   it('stops the process at a bad variable', async () => {

@@ -10,13 +10,14 @@ async function listen(server, protocol) {
   return `${protocol}://127.0.0.1:${server.address().port}`;
 }
 
-/** Answers with its `status`, and redirects `/moved`. The key and certificate are in one file. */
+/** Answers with its `status` if it has one, and redirects `/moved`. The key and certificate are in one file. */
 export async function startOrigin(protocol = 'http') {
   const origin = { status: 200, requests: [] };
   const answer = (request, response) => {
     origin.requests.push(request);
     if (request.url === '/moved') response.writeHead(302, { location: '/' }).end();
-    else response.writeHead(origin.status, { 'content-type': 'application/json' }).end('{}');
+    else if (origin.status)
+      response.writeHead(origin.status, { 'content-type': 'application/json' }).end('{}');
   };
   const pem = readFileSync(process.env.NODE_EXTRA_CA_CERTS);
   const server = { http, https }[protocol].createServer({ key: pem, cert: pem }, answer);

@@ -11,7 +11,7 @@ export interface Init {
   signal?: AbortSignal;
 }
 
-type Send = (url: string, init?: Init) => Promise<{ status?: number; body: string }>;
+export type Send = (url: string, init?: Init) => Promise<{ status?: number; body: string }>;
 
 export function viaHttp(
   url: string,

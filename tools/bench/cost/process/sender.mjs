@@ -6,9 +6,7 @@ import { protectProcess } from 'ofetch-breaker/node';
 import { ANSWER } from '../dependency.mjs';
 import { TRANSPORTS } from './transports.mjs';
 
-const IN_FLIGHT = 16;
-
-const [name, contender, url] = process.argv.slice(2);
+const [name, contender, url, inFlight] = process.argv.slice(2);
 if (contender === 'ours') protectProcess();
 const send = await TRANSPORTS[name]();
 let sent = 0;
@@ -21,7 +19,7 @@ async function time(requests) {
       assert.equal(await send(url), ANSWER);
     }
   };
-  await Promise.all(Array.from({ length: IN_FLIGHT }, work));
+  await Promise.all(Array.from({ length: Number(inFlight) }, work));
   return performance.now() - start;
 }
 
