@@ -1,6 +1,6 @@
 /** @type {import('@stryker-mutator/api/core').PartialStrykerOptions} */
 export default {
-  mutate: ['lib/{policy,classify,options,call,circuit,registry,http}/**/*.ts'],
+  mutate: ['lib/{policy,classify,options,parts,call,circuit,registry,http}/**/*.ts'],
   testRunner: 'jest',
   coverageAnalysis: 'perTest',
   jest: {
