@@ -67,7 +67,9 @@ for (const runtime of RUNTIMES) {
   else console.log(`not found on PATH: ${runtime.name} ${runtime.major ?? ''}`.trim());
 }
 if (found.length === 0) {
-  console.error('Nothing was tested. See docs/runtimes.md for how to install the runtimes.');
+  console.error(
+    'Nothing was tested. See docs/internals/checks.md for how to install the runtimes.',
+  );
   process.exit(1);
 }
 

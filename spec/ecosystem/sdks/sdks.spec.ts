@@ -222,15 +222,20 @@ describe('a streamed answer', () => {
   });
 });
 
-describe('a circuit for each model', () => {
-  it('refuses the model that is down, and no other call', async () => {
-    const { server, client } = await example('A circuit for each model', overloaded);
+describe('a model that is down', () => {
+  it('is refused with no circuit named for it, and no other call is', async () => {
+    const { server, client } = await example('OpenAI and Anthropic', COMPLETION);
     const openai = new OpenAI({ apiKey, baseURL: server.url, fetch: client.native, maxRetries: 0 });
-    const ask = (model: string) => openai.chat.completions.create({ ...prompt, model });
-    const refusal = (await inSequence(6, () => ask('large'))).at(-1);
-    expect(BrokenCircuitError.find(refusal)?.circuit).toBe(`${new URL(server.url).host} large`);
+    function ask(model: string) {
+      server.reply = model === 'large' ? overloaded : COMPLETION;
+      return openai.chat.completions.create({ ...prompt, model });
+    }
+    const ends = await inSequence(8, async () => {
+      await ask('small');
+      return ask('large');
+    });
+    expect(BrokenCircuitError.find(ends.at(-1))?.part).toEqual(['body model']);
 
-    server.reply = COMPLETION;
     expect((await ask('small')).choices[0].message.content).toBe('Hello');
     server.reply = answer(200, {}, '{"data":[]}');
     expect((await openai.models.list()).data).toEqual([]);
