@@ -36,16 +36,19 @@ export interface CallPermit {
   release(): void;
 }
 
+/** What the call of a function or a stream needs of its permit. */
+export type TaskPermit = Pick<CallPermit, 'beginStream' | 'end'>;
+
 /** A permit for one call, or its refusal. */
-export type Admission = CallPermit | BrokenCircuitError;
+export type Admission<Permit = CallPermit> = Permit | BrokenCircuitError;
 
 /** A circuit, as a call sees it. */
-export interface Gate {
+export interface Gate<Permit = CallPermit> {
   readonly name: string;
   /** Gives a promise only to a call that waits for a probe's verdict. An abort rejects that. */
   admit(
     context: CircuitContext,
     layer: CallerLayer,
     terms: CallTerms,
-  ): Admission | Promise<Admission>;
+  ): Admission<Permit> | Promise<Admission<Permit>>;
 }

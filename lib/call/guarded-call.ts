@@ -4,7 +4,7 @@ import type { CallerLayer } from '../options/caller-layer';
 import { rejection, rejectLater } from '../support/reject-later';
 import { unlessThrown } from '../support/unless-thrown';
 import type { ExecuteOptions } from './call-options';
-import type { Admission, CallPermit, CallTerms, Gate } from './gate';
+import type { Admission, CallTerms, Gate, TaskPermit } from './gate';
 import { paceRefusal } from './refusal-pace';
 import { TimedContext } from './timed-context';
 
@@ -14,9 +14,9 @@ export type Task<Result, Data> = (context: CircuitContext<Data>) => Result | Pro
 export type FallbackOf<Fallback> = ExecuteOptions<Fallback>['fallback'];
 
 /** Starts `run` once the circuit has admitted the call. A refusal rejects, or goes to the fallback. */
-export function whenAdmitted<Result, Fallback = never>(
-  admission: Admission | Promise<Admission>,
-  run: (permit: CallPermit) => Promise<Result>,
+export function whenAdmitted<Permit extends TaskPermit, Result, Fallback = never>(
+  admission: Admission<Permit> | Promise<Admission<Permit>>,
+  run: (permit: Permit) => Promise<Result>,
   fallback?: FallbackOf<Fallback>,
 ): Promise<Result | Fallback> {
   // Not `instanceof Promise`: the global may be another class than that of an `async` function.
@@ -38,7 +38,7 @@ export function recover<Fallback>(
 
 /** Runs a function behind a circuit. `check` may find an error in its result, and the call then ends in that. */
 export function guardedCall<Result, Fallback, Data>(
-  gate: Gate,
+  gate: Gate<TaskPermit>,
   layer: CallerLayer,
   task: Task<Result, Data>,
   options: ExecuteOptions<Fallback, Data> & CallTerms,
@@ -49,7 +49,7 @@ export function guardedCall<Result, Fallback, Data>(
   const timed = timeout ? new TimedContext(gate.name, data, timeout, signal) : undefined;
   const context = timed ?? { name: gate.name, signal, data };
 
-  const run = (permit: CallPermit): Promise<Result | Fallback> => {
+  const run = (permit: TaskPermit): Promise<Result | Fallback> => {
     const fail = (error: unknown): PromiseLike<Fallback> =>
       recover(error, permit.end({ type: 'error', error }).allowsFallback, fallback);
     const running = attempt(task, context);

@@ -7,7 +7,7 @@ import type { CallerLayer } from '../options/caller-layer';
 import { DURATION } from '../support/rules';
 import { CALL_RULES, type ExecuteOptions } from './call-options';
 import { CallSignal } from './call-signal';
-import type { CallPermit, Gate } from './gate';
+import type { Gate, TaskPermit } from './gate';
 import { paceRefusal } from './refusal-pace';
 
 /** What `stream()` takes. */
@@ -47,7 +47,7 @@ const dropped =
 
 /** Runs an async iterable behind a circuit. It is answered by its first item, and ends with its last. */
 export async function* guardedStream<Item, Data>(
-  gate: Gate,
+  gate: Gate<TaskPermit>,
   layer: CallerLayer,
   source: StreamSource<Item, Data>,
   options: StreamOptions<Item, Data>,
@@ -82,7 +82,7 @@ function readerLeft(): Error {
 
 /** An admitted stream. It passes the reader's moves on to the source, and settles the permit. */
 class StreamCall<Item> implements AsyncIterable<Item, void> {
-  readonly #permit: CallPermit;
+  readonly #permit: TaskPermit;
   readonly #own: CallSignal;
   readonly #open: () => AsyncIterable<Item> | PromiseLike<AsyncIterable<Item>>;
   readonly #options: StreamOptions<Item>;
@@ -95,7 +95,7 @@ class StreamCall<Item> implements AsyncIterable<Item, void> {
   #interrupt: ((reason: unknown) => void) | undefined;
 
   constructor(
-    permit: CallPermit,
+    permit: TaskPermit,
     own: CallSignal,
     open: () => AsyncIterable<Item> | PromiseLike<AsyncIterable<Item>>,
     options: StreamOptions<Item>,

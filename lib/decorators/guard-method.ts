@@ -35,7 +35,7 @@ export function guardMethod(value: unknown, site: MethodSite, decoration: Decora
     // The circuits of a `name` function can be evicted; a method's own cannot.
     const isFixed = typeof name === 'string';
     const circuit = registry.obtain(isFixed ? name : checkedName(name.apply(self, args)), isFixed);
-    const call = new MethodCall(circuit, layer);
+    const call = new MethodCall(circuit);
     const options = {
       timeout,
       idleTimeout,

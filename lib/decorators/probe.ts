@@ -1,7 +1,10 @@
-import type { CallPermit } from '../call/gate';
+import type { CallPermit, TaskPermit } from '../call/gate';
+import type { OriginCircuit } from '../circuit/origin-circuit';
 import type { Judgement } from '../classify/judgement';
-import type { Outcome } from '../classify/outcome';
+import type { CircuitContext, Outcome } from '../classify/outcome';
+import type { CallerLayer } from '../options/caller-layer';
 import { newAsyncScope, SyncScope, type Scope } from '../support/scope';
+import { unlessThrown } from '../support/unless-thrown';
 
 /** Permits hold their calls' arguments. They stay out of the scope, which a socket or timer can keep for good. */
 const permits = new Map<Probe, CallPermit>();
@@ -9,17 +12,17 @@ let scope: Scope<Probe[]> | undefined;
 
 /** A method's call that probes its circuit. The calls that it makes there pass, or it would refuse itself. */
 export class Probe {
-  readonly #circuit: object;
+  readonly #circuit: OriginCircuit;
   #hasSuccess = false;
   #failure: [Judgement, Outcome] | undefined;
 
-  constructor(circuit: object, permit: CallPermit) {
+  constructor(circuit: OriginCircuit, permit: CallPermit) {
     this.#circuit = circuit;
     permits.set(this, permit);
   }
 
   /** The undecided probe of `circuit` that the running code is part of. */
-  static around(circuit: object): Probe | undefined {
+  static around(circuit: OriginCircuit): Probe | undefined {
     if (permits.size > 0) sweep();
     return scope?.getStore()?.find((it) => it.#circuit === circuit && permits.get(it)?.isProbe);
   }
@@ -32,10 +35,16 @@ export class Probe {
     return scope.run([...outer, this], fn);
   }
 
-  /** Takes the verdict on one of its inner calls. */
-  hear(judgement: Judgement, outcome: Outcome): void {
-    if (judgement.verdict === 'success') this.#hasSuccess = true;
-    if (judgement.verdict === 'failure' && permits.has(this)) this.#failure = [judgement, outcome];
+  /** The permit of one of its inner calls, which counts only through the probe. */
+  pass(context: CircuitContext, layer: CallerLayer): TaskPermit {
+    const judge = (outcome: Outcome): Judgement => {
+      const judgement = this.#circuit.gate.judge(outcome, context, layer);
+      const { verdict } = judgement;
+      if (verdict === 'success') this.#hasSuccess = true;
+      if (verdict === 'failure' && permits.has(this)) this.#failure = [judgement, outcome];
+      return judgement;
+    };
+    return { beginStream: judge, end: judge };
   }
 
   /** Fails the probe if its inner calls did nothing but fail, which a `catch` or a fallback would hide. */
@@ -53,9 +62,6 @@ function sweep(): void {
     if (permit.isProbe) return;
     permits.delete(probe);
   }
-  try {
-    scope?.disable?.();
-  } catch {
-    // workerd has no need of it, and throws.
-  }
+  // workerd has no need of it, and throws.
+  unlessThrown(() => scope?.disable?.());
 }
