@@ -2,33 +2,28 @@ import { Logger } from '@nestjs/common';
 import type { OnApplicationBootstrap, OnApplicationShutdown, OnModuleInit } from '@nestjs/common';
 import type { ModulesContainer } from '@nestjs/core';
 import { ResilientFetchClient } from '../http/resilient-fetch-client';
-import type { SharedCircuitOptions } from '../registry/circuit-breaker-registry';
 import { defaultRegistry as registry } from '../registry/default-registry';
 import { OutageLog } from '../registry/outage-log';
 import { sharedByBuilds } from '../support/shared-by-builds';
 import type { CircuitBreakerModuleOptions } from './module-options';
 import { registerMethods } from './register-methods';
 
-/** The apps that use `defaultRegistry`, oldest first. They can overlap, and the latest one's layer is in force. */
-const apps = sharedByBuilds('nest.apps', (): Installation[] => []);
+/** The apps that rely on `defaultRegistry`. Nest says nothing when a boot fails, so only started ones count. */
+const running = sharedByBuilds('nest.apps', () => new Set<object>());
 
 /** The module's life in one app. Being global, it is among the first to start and the last to stop. */
 export class Installation implements OnModuleInit, OnApplicationBootstrap, OnApplicationShutdown {
   readonly client: ResilientFetchClient;
-  /** Nest says nothing when a boot fails, so an app that has not started may never shut down. */
-  hasStarted = false;
   readonly #modules: ModulesContainer;
-  readonly #stopLogging = registry.observe(new OutageLog(new Logger('CircuitBreaker')));
-  /** The layer that this app's replaced. */
-  #earlier = registry.host.settings.named;
+  readonly #undo: (() => void)[];
 
   /** The options apply from here, not from a hook: a testing module is often used without `init()`. */
   constructor(options: CircuitBreakerModuleOptions, modules: ModulesContainer) {
     const { filter, circuit = {}, ...request } = options;
     // These two are about one circuit, so a registry cannot take them.
     const { name, stateProvider, ...shared } = circuit;
-    apps.push(this);
-    registry.configure(shared);
+    const log = new OutageLog(new Logger('CircuitBreaker'));
+    this.#undo = [registry.host.observe(log), registry.host.takeOver(shared)];
     const own = { name, stateProvider };
     this.client = new ResilientFetchClient({ ...request, registry, circuit: own });
     this.#modules = modules;
@@ -39,22 +34,14 @@ export class Installation implements OnModuleInit, OnApplicationBootstrap, OnApp
   }
 
   onApplicationBootstrap(): void {
-    this.hasStarted = true;
+    running.add(this);
   }
 
   /** Restores the earlier layer, and resets the circuits unless a running app still relies on them. */
   onApplicationShutdown(): void {
-    const place = apps.indexOf(this);
-    if (place < 0) return;
-    apps.splice(place, 1);
-    this.#stopLogging();
-    if (place < apps.length) apps[place].inherit(this.#earlier);
-    else registry.configure(this.#earlier);
-    if (!apps.some((app) => app.hasStarted)) registry.reset();
-  }
-
-  /** The app before this one has gone, and left the layer that it would have restored. */
-  inherit(layer: SharedCircuitOptions): void {
-    this.#earlier = layer;
+    if (this.#undo.length === 0) return;
+    for (const undo of this.#undo.splice(0)) undo();
+    running.delete(this);
+    if (running.size === 0) registry.reset();
   }
 }

@@ -23,7 +23,7 @@ export function protectServer(
   const { enabled, circuit } = readOptions(options, config.circuitBreaker, ...variables);
   const installation = new Installation('nitro');
   if (!enabled) return;
-  installation.useRegistry(circuit, console);
+  installation.useRegistry(circuit, readOptions(...variables).circuit, console);
   guardCalls(installation, nitroApp, config.app?.baseURL);
   answerRefusals(installation, nitroApp);
 }

@@ -11,5 +11,5 @@ import { OBJECT, problemsWith, rejectProblems } from '../support/rules';
  */
 export function addCircuitOptions(options: SharedCircuitOptions): void {
   rejectProblems(problemsWith('options', options, OBJECT));
-  defaultRegistry.configure(overlay(defaultRegistry.host.settings.named, options));
+  defaultRegistry.configure(overlay(defaultRegistry.host.options, options));
 }

@@ -1,7 +1,7 @@
-import type { SharedCircuitOptions } from '../registry/circuit-breaker-registry';
+import { overlay } from '../options/settings';
+import type { SharedCircuitOptions as Options } from '../registry/circuit-breaker-registry';
 import { defaultRegistry } from '../registry/default-registry';
 import { OutageLog, type LineWriter } from '../registry/outage-log';
-import { addCircuitOptions } from './add-circuit-options';
 
 const latest = globalThis as Record<symbol, Installation | undefined>;
 
@@ -16,12 +16,11 @@ export class Installation {
     latest[key] = this;
   }
 
-  /** Adds to the options of `defaultRegistry`, and logs its outages. */
-  useRegistry(circuit: SharedCircuitOptions, logger: LineWriter | false): void {
-    const { named } = defaultRegistry.host.settings;
-    addCircuitOptions(circuit);
-    this.onRemove(defaultRegistry.configure.bind(defaultRegistry, named));
-    if (logger) this.onRemove(defaultRegistry.observe(new OutageLog(logger)));
+  /** Adds to the options of `defaultRegistry`, and logs its outages. `environment` stays over later ones too. */
+  useRegistry(circuit: Options, environment: Options, logger: LineWriter | false): void {
+    const { host } = defaultRegistry;
+    this.onRemove(host.takeOver(overlay(host.options, circuit), environment));
+    if (logger) this.onRemove(host.observe(new OutageLog(logger)));
   }
 
   replace<Owner, Key extends keyof Owner>(owner: Owner, key: Key, value: Owner[Key]): void {

@@ -4,7 +4,6 @@ import { HttpCall } from '../http/http-call';
 import { handOver, passesOnAtOnce } from '../http/native-fetch';
 import type { Transport } from '../http/http-types';
 import { hrefOf, methodOf } from '../http/request-parts';
-import { overlay } from '../options/settings';
 import {
   CircuitBreakerRegistry,
   type SharedCircuitOptions,
@@ -54,7 +53,7 @@ export function protectProcess(options: ProcessOptions = {}): () => void {
 
   const installation = new Installation('process');
   if (variables.enabled) {
-    installation.useRegistry(overlay(circuit, variables.circuit), logger);
+    installation.useRegistry(circuit, variables.circuit, logger);
     const guard = new Guard(defaultRegistry, ignore);
     const dispatcher = new GlobalDispatcher(guard);
     installation.onRemove(guard.retire.bind(guard));

@@ -93,7 +93,7 @@ export class Ledger implements CircuitObserver {
       this.added(circuit);
       if (this.#left.has(registry)) this.#booked.set(circuit, circuit.status().totals);
     }
-    const following = { users: 0, leave: registry.observe(this) };
+    const following = { users: 0, leave: registry.host.observe(this) };
     this.#followed.set(registry, following);
     return following;
   }

@@ -32,7 +32,7 @@ export class Membership {
       },
     });
     this.#commands = new SharedCommands(this.#link, this.#sync);
-    this.#unobserve = registry.observe(this.#observer());
+    this.#unobserve = registry.host.observe(this.#observer());
     for (const circuit of registry) if (circuit.state !== 'closed') this.#shared(circuit);
     this.#running = this.#link.run();
   }

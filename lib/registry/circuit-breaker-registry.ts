@@ -1,9 +1,8 @@
-import { CircuitEvents, EVENT_NAMES, type CircuitEventMap } from '../circuit/circuit-events';
-import { ANNOUNCER, type CircuitObserver } from '../circuit/circuit-host';
+import { EVENT_NAMES, type CircuitEventMap } from '../circuit/circuit-events';
 import { OriginCircuit } from '../circuit/origin-circuit';
-import { OverrideLayer, type CallerLayer } from '../options/caller-layer';
+import { OverrideLayer } from '../options/caller-layer';
 import type { CircuitOptions, OverrideOptions } from '../options/circuit-options';
-import { overlay, Settings } from '../options/settings';
+import { overlay } from '../options/settings';
 import { CIRCUIT_RULES, CLOCK, providerProblems } from '../options/validate';
 import type { Clock } from '../support/clock';
 import { ANYTHING, FUNCTION, having, leftOut, oneOf } from '../support/rules';
@@ -11,6 +10,7 @@ import { problemsIn, problemsWith, rejectProblems, wholeNumber } from '../suppor
 import { checkSnapshot } from './check-snapshot';
 import { canonicalName, checkedName } from './checked-name';
 import { Entry, EvictionOrder } from './eviction-order';
+import { RegistryHost } from './registry-host';
 import type { RegistrySnapshot } from './registry-snapshot';
 
 /** The options that all circuits of a registry can share. */
@@ -42,30 +42,20 @@ const OVERRIDE_RULES = {
 
 /** Circuits by name, with the options and the listeners that they share. */
 export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
-  /** @internal What its circuits share. */
-  readonly host = {
-    settings: new Settings(),
-    events: new CircuitEvents(),
-    observers: [ANNOUNCER],
-    overrideOf: (name: string): CallerLayer | undefined => this.#overrides.get(name),
-    [Symbol.iterator]: (): Iterator<OriginCircuit> => this[Symbol.iterator](),
-  };
+  /** @internal */
+  readonly host: RegistryHost;
   readonly #entries = new Map<string, Entry>();
   readonly #evictable = new EvictionOrder();
   readonly #maxCircuits: number;
-  /** The layer under the registry's own, which `configure()` leaves in place. */
-  readonly #foundation: Settings;
-  /** By name, so that an override outlasts the eviction of its circuit. */
-  readonly #overrides = new Map<string, CallerLayer>();
 
   /** @throws CircuitOptionsError with every problem of `options`. */
   constructor(options: RegistryOptions = {}) {
     const { circuit = {}, clock, maxCircuits = 10_000 } = { ...options };
     rejectProblems([...problemsIn(options, RULES), ...problemsIn(circuit, SHARED_RULES)]);
-    this.#foundation = new Settings({ clock });
-    this.host.settings = this.#foundation.with(circuit);
     this.#maxCircuits = maxCircuits;
-    this.observe({
+    this.host = new RegistryHost(this, { clock });
+    this.host.configure(circuit);
+    this.host.observe({
       changed: (circuit) => {
         const entry = this.#entries.get(circuit.name);
         if (entry?.circuit === circuit) this.#evictable.touch(entry);
@@ -100,8 +90,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
   /** Replaces the registry's layer of options, for the circuits it holds and those to come. */
   configure(options: SharedCircuitOptions): void {
     rejectProblems(problemsIn(options, SHARED_RULES));
-    this.host.settings = this.#foundation.with(options);
-    for (const circuit of [...this]) circuit.gate.setup.reconfigure();
+    this.host.configure(options);
   }
 
   /**
@@ -111,11 +100,12 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
   override(name: string, options: OverrideOptions | undefined): void {
     const circuit = this.get(checkedName(name, 'name'));
     name = circuit?.name ?? canonicalName(name);
-    if (options === undefined) this.#overrides.delete(name);
+    const { overrides } = this.host;
+    if (options === undefined) overrides.delete(name);
     else {
       rejectProblems(problemsIn(options, OVERRIDE_RULES));
-      const merged = overlay({}, { ...this.#overrides.get(name)?.options, ...options });
-      this.#overrides.set(name, new OverrideLayer(merged));
+      const merged = overlay({}, { ...overrides.get(name)?.options, ...options });
+      overrides.set(name, new OverrideLayer(merged));
     }
     circuit?.gate.setup.reconfigure();
   }
@@ -195,14 +185,6 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
     if (keep) entry.keep();
     this.#evictable.touch(entry);
     return entry.circuit;
-  }
-
-  /** @internal Returns the function that ends the observation. */
-  observe(observer: CircuitObserver): () => void {
-    this.host.observers = [observer, ...this.host.observers];
-    return () => {
-      this.host.observers = this.host.observers.filter((other) => other !== observer);
-    };
   }
 
   /** A stored circuit keeps its name, however that is written. */

@@ -1,5 +1,6 @@
 import { defaultRegistry, ManualControl } from 'ofetch-breaker';
 import { CircuitBreakerModule } from 'ofetch-breaker/nest';
+import { protectProcess } from 'ofetch-breaker/node';
 import { rejection } from '../support/rejection';
 import { compile, logged, start } from './support/apps';
 
@@ -115,6 +116,22 @@ describe('apps that are alive at once', () => {
     defaultRegistry.circuit('db').close();
 
     expect(logged.map(({ level }) => level)).toEqual(['warn', 'log']);
+  });
+});
+
+describe('an app in a guarded process', () => {
+  it("keeps the environment's dry run, and its own options when the guard is undone", async () => {
+    jest.replaceProperty(process, 'env', { CIRCUIT_BREAKER_CIRCUIT_OBSERVE_ONLY: 'true' });
+    const undo = protectProcess({ logger: false });
+    const app = await start(appWith(2));
+    const circuit = defaultRegistry.circuit('db');
+    circuit.open();
+    expect([await circuit.execute(() => 'ran'), thresholdInForce()]).toEqual(['ran', 2]);
+
+    undo();
+    expect(circuit.options).toMatchObject({ observeOnly: false, threshold: 2 });
+    await app.close();
+    expect(thresholdInForce()).toBe(9);
   });
 });
 

@@ -72,6 +72,15 @@ describe('addCircuitOptions', () => {
     expect(defaultRegistry.get(upstream.url)?.state).toBe('open');
   });
 
+  it('leaves the environment on top, as configure() does', () => {
+    jest.replaceProperty(process, 'env', { NUXT_CIRCUIT_BREAKER_CIRCUIT_OBSERVE_ONLY: 'true' });
+    new NitroRig();
+    addCircuitOptions({ observeOnly: false });
+    expect(defaultRegistry.circuit('db').options.observeOnly).toBe(true);
+    defaultRegistry.configure({});
+    expect(defaultRegistry.circuit('db').options.observeOnly).toBe(true);
+  });
+
   it.each([[null], [{ threshold: 0 }], [{ name: 'one' }]])('rejects %j', (options) => {
     expect(() => addCircuitOptions(options as never)).toThrow(CircuitOptionsError);
   });

@@ -52,6 +52,16 @@ describe('protectProcess', () => {
     expect(defaultRegistry.get(server.url)?.state).toBe('open');
   });
 
+  it('keeps the environment over configure(), until it is undone', () => {
+    jest.replaceProperty(process, 'env', { CIRCUIT_BREAKER_CIRCUIT_OBSERVE_ONLY: 'true' });
+    const undo = protectProcess({ logger: false });
+    const circuit = defaultRegistry.circuit('db');
+    defaultRegistry.configure({ observeOnly: false, threshold: 3 });
+    expect(circuit.options).toMatchObject({ observeOnly: true, threshold: 3 });
+    undo();
+    expect(circuit.options).toMatchObject({ observeOnly: false, threshold: 'auto' });
+  });
+
   it('does nothing when the environment says so', () => {
     jest.replaceProperty(process, 'env', { CIRCUIT_BREAKER_ENABLED: 'false' });
     const before = fetch;
