@@ -15,6 +15,8 @@ import type { Phase } from './phase';
 export interface CallReport extends Report {
   readonly judgement: Judgement;
   readonly outcome: Outcome | undefined;
+  /** Whether this success has shown that the trouble was not the whole's. */
+  readonly acquits?: boolean;
 }
 
 /** The circuit or the part that has admitted a call. */

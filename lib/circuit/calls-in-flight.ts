@@ -39,9 +39,10 @@ export class CallsInFlight extends LinkedList<Call> {
     const { latency } = call;
     const oldest = latency.isSettled
       ? call
-      : this.find((it) => it === call || (it.latency === latency && it.isWatched));
+      : this.find((it) => it === call || (it.latency === latency && it.isTimed));
     this.#remove(call);
-    call.answer(now, oldest !== call);
+    // Once a call is overdue, the slow answers have had their time.
+    call.answer(now, oldest !== call && !oldest?.isOverdue);
   }
 
   /** Whether a call of the same phase as this one may yet succeed. */

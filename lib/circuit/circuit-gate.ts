@@ -8,7 +8,8 @@ import { TimeoutError } from '../errors/timeout-error';
 import { NO_LAYER, type CallerLayer } from '../options/caller-layer';
 import { Route } from '../parts/routes';
 import { scatter } from '../policy/breaks';
-import { BLIP, MIN_WAIT } from '../policy/tuning';
+import type { Latency } from '../policy/latency';
+import { BLIP, MIN_WAIT, PROBATION } from '../policy/tuning';
 import { monotonicClock } from '../support/clock';
 import { Call, type CallReport } from './call';
 import { CallsInFlight } from './calls-in-flight';
@@ -64,8 +65,9 @@ export class CircuitGate implements Gate, PermitIssuer {
 
   /** Whether the failures may be a part's: a route that has just worked has had none of them. */
   mayBePartial(): boolean {
-    const routes = this.#routes?.latencies() ?? [];
-    return !!this.#parts?.hasSpared(routes, this.setup.clock.now());
+    const [suspects, since] = [this.#parts?.suspects, this.setup.clock.now() - PROBATION];
+    const isSpared = (it: Latency): boolean => it.answeredAt > since && !!suspects?.hasSpared(it);
+    return !!this.#routes?.latencies().some(isSpared);
   }
 
   dryRun(): DryRunTotals | undefined {
@@ -232,9 +234,13 @@ export class CircuitGate implements Gate, PermitIssuer {
     const circuit = this.#circuitOf(part);
     const isOfWhole = circuit === this.#whole;
     const isStopped = circuit.state !== 'closed';
-    const isUnlike = isStopped && !part && call.rules.tunesOpening && this.#parts?.isUnlike(call);
+    const latency = call.hasRoute
+      ? call.routeFrom((this.#routes ??= new Route())).latency
+      : undefined;
+    const mayDiffer = isStopped && latency && !part && call.rules.tunesOpening;
+    const isUnlike = mayDiffer && this.#parts?.isUnlike(call, latency);
     const wait = circuit.issue(call, now, {
-      latency: call.hasRoute ? call.routeFrom((this.#routes ??= new Route())).latency : undefined,
+      latency,
       haste: isUnlike ? 'unlike' : isStopped && followsGesture() ? 'gesture' : undefined,
       least: part && isOfWhole ? (this.#parts?.yieldFor(now) ?? 0) : 0,
       hasWaited,

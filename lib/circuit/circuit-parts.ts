@@ -2,10 +2,8 @@ import { evidenceIn } from '../classify/evidence';
 import { failedToConnect } from '../classify/recognise';
 import { Parts } from '../parts/parts';
 import type { Suspect } from '../parts/suspects';
-import { Traits } from '../parts/traits';
 import type { Latency } from '../policy/latency';
 import type { Decision } from '../policy/policy';
-import { PROBATION } from '../policy/tuning';
 import type { Call, CallReport } from './call';
 import type { PartSnapshot } from './circuit-snapshot';
 import { openingFor } from './command';
@@ -16,25 +14,19 @@ export class CircuitParts extends Parts<Part> {
   readonly #whole: Whole;
   /** While streams break off midway, a good beginning is no success. */
   #areStreamsCut = false;
-  /** When each route last failed, by its latency. */
-  readonly #failedAt = new WeakMap<Latency, number>();
 
   constructor(whole: Whole) {
     super();
     this.#whole = whole;
   }
 
-  /** Whether the suspects explain the failures, and this call matches none of them. */
-  isUnlike(call: Call): boolean {
+  /** Whether a call is on a route that has not failed, or matches none of the suspects that explain the failures. */
+  isUnlike(call: Call, route: Latency): boolean {
     const { suspects } = this;
-    return call.hasRoute && suspects.accused.length > 0 && !suspects.find(call.traits);
-  }
-
-  /** Whether one of these routes has lately succeeded and not failed, while the suspects explain the failures. */
-  hasSpared(routes: Latency[], now: number): boolean {
-    const isSpared = (it: Latency): boolean =>
-      now - it.answeredAt < PROBATION && it.answeredAt > (this.#failedAt.get(it) ?? -Infinity);
-    return !this.suspects.find(new Traits()) && routes.some(isSpared);
+    if (suspects.isEmpty) return false;
+    return (
+      suspects.hasSpared(route) || (suspects.accused.length > 0 && !suspects.find(call.traits))
+    );
   }
 
   snapshots(now: number): PartSnapshot[] {
@@ -55,20 +47,24 @@ export class CircuitParts extends Parts<Part> {
     if (part) return part.circuit.actOn(call, report);
     if (!isOfWhole) return call.admitter?.actOn(call, report);
     if (report.verdict === 'failure') return this.#failed(call, report);
-    if (report.verdict === 'success' && !report.givenUp) this.#succeeded(call, report);
-    return whole.actOn(call, report);
+    const acquits =
+      report.verdict === 'success' && !report.givenUp && this.#succeeded(call, report);
+    return whole.actOn(call, acquits ? { ...report, acquits } : report);
   }
 
-  #succeeded(call: Call, { stage, now }: CallReport): void {
-    if (stage === 'head' && this.#areStreamsCut && !call.haste) return;
+  /** Says whether it has shown that the failures were those of parts. */
+  #succeeded(call: Call, { stage, now }: CallReport): boolean {
+    if (stage === 'head' && this.#areStreamsCut && !call.haste) return false;
     const { suspects } = this;
-    suspects.addSuccess({ traits: call.traits, number: call.number });
-    if (call.haste !== 'unlike' || !call.isCurrent || call.isStreaming) return;
+    suspects.addSuccess({ traits: call.traits, number: call.number, latency: call.latency });
+    if (call.haste !== 'unlike' || !call.isCurrent || call.isStreaming) return false;
+    const { accused } = suspects;
     // The dependency may as well have recovered, so each gets a probe before users hear of it.
-    for (const suspect of suspects.accused) {
+    for (const suspect of accused) {
       const reason = suspect.latest.isOverdue ? 'hang' : 'failures';
       this.#singleOut(suspect, now)?.command({ to: 'open', reason, ms: 0 }, 'restore');
     }
+    return accused.length > 0;
   }
 
   #failed(call: Call, report: CallReport): Decision {
@@ -80,7 +76,7 @@ export class CircuitParts extends Parts<Part> {
     const { number, latency, settings, context } = call;
     const traits = call.readTraits(true);
     const isParticular = !outcome || !failedToConnect(evidenceIn(outcome));
-    this.#failedAt.set(latency, now);
+    suspects.noteFailure(latency, now);
     const known = isParticular ? suspects.find(traits) : undefined;
     const standsOut = known && suspects.standsOut(known);
     const decision = this.#whole.actOn(call, standsOut ? { ...report, suspect: known } : report);

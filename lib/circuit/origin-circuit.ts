@@ -149,7 +149,8 @@ export class OriginCircuit extends CallRunner {
     this.#age(now);
     const before = this.#phase;
     const wait = Math.max(least, this.#waitAt(now, call.rules, call));
-    const mayHasten = before.state === 'open' && before.reason !== 'manual' && least === 0;
+    const isDue = before.state === 'open' || this.#lease?.yieldsTo(haste, now);
+    const mayHasten = isDue && before.state !== 'closed' && before.reason !== 'manual' && !least;
     if (!this.#policy.arrived(call, now, wait, mayHasten ? haste : undefined))
       return this.#refuse(wait);
     if (before.state === 'open') this.#phase = halfOpened(before, now);
@@ -187,7 +188,7 @@ export class OriginCircuit extends CallRunner {
     if (phase !== this.#phase || decision === 'single-out') return decision;
     if (!decision || decision === 'void' || (decision === 'pass' && isInVain)) {
       if (this.#lease?.call === call) this.#lease.expireAt(now);
-    } else if (decision === 'pass') this.#passProbe(call, triggerOf(call, report));
+    } else if (decision === 'pass') this.#passProbe(call, report);
     else if (decision !== 'acquit')
       this.#open(openingFor(decision, judgement, call), triggerOf(call, report));
     else if (phase.state === 'closed' || phase.reason !== 'manual') {
@@ -279,15 +280,15 @@ export class OriginCircuit extends CallRunner {
 
   // Transitions. Each sets the phase first, and tells users after.
 
-  #passProbe({ haste, rules }: Call, trigger: Trigger): void {
-    const phase = this.#phase;
+  #passProbe(call: Call, report: CallReport): void {
+    const [phase, trigger] = [this.#phase, triggerOf(call, report)];
     if (phase.state !== 'half-open') return;
     const successes = phase.successes + 1;
-    if (successes < rules.successThreshold)
+    if (successes < call.rules.successThreshold)
       this.#enter({ ...phase, successes }, trigger, this.status());
     // A break by hand was no sign of trouble, so no probation follows it.
     else if (phase.reason === 'manual') this.#close(CLOSE, trigger);
-    else if (haste === 'unlike') this.#close({ how: 'acquittal' }, trigger);
+    else if (report.acquits) this.#close({ how: 'acquittal' }, trigger);
     else {
       const { held } = this.status();
       this.#close({ how: 'probation', failedProbes: phase.failedProbes, held }, trigger);

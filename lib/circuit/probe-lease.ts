@@ -1,5 +1,6 @@
 import { holdFor, leaseFor } from '../policy/breaks';
-import { MOMENT } from '../policy/tuning';
+import type { Haste } from '../policy/sent-call';
+import { JITTER, MOMENT } from '../policy/tuning';
 import type { Clock } from '../support/clock';
 import type { Call } from './call';
 import type { CircuitStatus } from './circuit-status';
@@ -30,6 +31,11 @@ export class Lease {
   blocksFor(now: number): number {
     const isHeld = this.call.isCurrent && this.call.phase?.state === 'half-open';
     return isHeld ? Math.max(0, this.#expiresAt - now) : 0;
+  }
+
+  /** A probe that is like the failing calls, and has no quick answer, makes way for one that is not. */
+  yieldsTo(haste: Haste | undefined, now: number): boolean {
+    return !!haste && haste !== this.call.haste && now - this.call.sentAt > JITTER;
   }
 
   holdsFor(now: number): number {

@@ -7,12 +7,13 @@ import type { Pattern, Traits } from './traits';
 export interface Sample {
   readonly traits: Traits;
   readonly number: number;
+  /** That of its route, which it stands for. */
+  readonly latency: Latency;
 }
 
 /** A call that has failed. */
 export interface Failure extends Sample {
   readonly at: number;
-  readonly latency: Latency;
   readonly isOverdue: boolean;
   readonly timedOut: boolean;
   /** Whether it could have had anything to do with what the call asked. */
@@ -36,8 +37,10 @@ export interface Suspect {
  */
 export class Suspects {
   #all: Suspect[] = [];
-  /** The latest successes. */
+  /** The latest successes, of as many routes as can be. */
   readonly #witnesses: Sample[] = [];
+  /** When each route last failed. */
+  readonly #failedAt = new WeakMap<Latency, number>();
   /** The share of recent calls that failed though like ones succeed, and how many calls that rests on. */
   #noise = 0;
   #heard = 0;
@@ -62,7 +65,7 @@ export class Suspects {
     const chance = this.#noise ** Math.max(failures + 1, MIN_FAILURES);
     return (
       chance < BY_CHANCE &&
-      this.#witnessesSince(first).length > 0 &&
+      this.#witnesses.some((it) => it.number > first) &&
       !this.isRefuted(pattern, first)
     );
   }
@@ -75,15 +78,31 @@ export class Suspects {
     return unseen.length > 0 ? unseen : pattern.filter(lacking);
   }
 
-  /** Whether a pattern matches a call that has succeeded since call number `first` left. */
+  /** Whether a route has succeeded since it last failed, while the failures can be a part's at all. */
+  hasSpared(route: Latency): boolean {
+    const isOfAll = this.#all.some(({ pattern }) => pattern.length === 0);
+    return !isOfAll && route.answeredAt > (this.#failedAt.get(route) ?? -Infinity);
+  }
+
+  /** Whether a pattern matches a success from amid the calls since number `first`, or on a spared route. */
   isRefuted(pattern: Pattern, first: number): boolean {
-    return this.#witnessesSince(first).some(({ traits }) => traits.matches(pattern));
+    return this.#witnesses.some(
+      (it) => (it.number > first || this.hasSpared(it.latency)) && it.traits.matches(pattern),
+    );
+  }
+
+  noteFailure(route: Latency, now: number): void {
+    this.#failedAt.set(route, now);
   }
 
   addSuccess(success: Sample): void {
     for (const it of this.#all) if (success.traits.matches(it.pattern)) this.#refute(it);
     this.#hear(0, 1);
-    if (this.#witnesses.push(success) > MAX_WITNESSES) this.#witnesses.shift();
+    const all = this.#witnesses;
+    if (all.push(success) <= MAX_WITNESSES) return;
+    const hasLaterTwin = ({ latency }: Sample, at: number): boolean =>
+      all.some((it, other) => other > at && it.latency === latency);
+    all.splice(Math.max(0, all.findIndex(hasLaterTwin)), 1);
   }
 
   /** Returns the failure's suspect. */
@@ -137,9 +156,5 @@ export class Suspects {
   #hear(failed: 0 | 1, calls: number): void {
     this.#heard = Math.min(this.#heard + calls, 2 * QUIET);
     this.#noise += ((failed - this.#noise) * calls) / this.#heard;
-  }
-
-  #witnessesSince(first: number): Sample[] {
-    return this.#witnesses.filter(({ number }) => number > first);
   }
 }

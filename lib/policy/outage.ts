@@ -144,6 +144,7 @@ export class Outage {
 
   closed(now: number, failedProbes: number): void {
     this.#closedAt = now;
+    this.#earlyProbes = 0;
     this.#needlessBreaks = failedProbes === 0 ? this.#needlessBreaks + 1 : 0;
   }
 

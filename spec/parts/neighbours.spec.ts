@@ -206,6 +206,28 @@ describe.each(SHAPES.filter(([what]) => /one route|one method|one table|crawler/
   },
 );
 
+it.each([
+  ['hangs', NEVER],
+  ['fails slowly', { status: 504, after: 3000 }],
+])(
+  'serves a call every 20 s beside a route that %s, though the whole has opened',
+  async (_, answer) => {
+    const { good, bad, openings } = await incident(SHAPES[2][2], answer, [5, 1 / 20, 30]);
+    expect([share(good, 'served'), openings.length > 0]).toEqual([1, true]);
+    expect(share(bad, 'refused')).toBeGreaterThan(0.8);
+  },
+);
+
+it('spares a rare route that works, amid several of its service that fail', async () => {
+  const shape: Shape = (sim) => (bad) => {
+    const other = sim.random() < 0.15 ? '/shop/rare' : '/news';
+    return get(sim, bad ? `/shop/bad-${'abcd'[Math.floor(sim.random() * 4)]}` : other);
+  };
+  const { good, bad } = await incident(shape, BROKEN, [10, 2, 30]);
+  expect(share(good, 'served')).toBeGreaterThanOrEqual(0.98);
+  expect(share(bad, 'refused')).toBeGreaterThan(0.8);
+});
+
 it('refuses nothing of a first batch of 12 s calls on a method that has never run', async () => {
   const calls = await simulate({}, async (sim) => {
     const service = users(sim);
