@@ -2,6 +2,7 @@ import type { ClosedEvent, OpenedEvent } from '../options/circuit-options';
 import type { PolicyRecord } from '../policy/policy-status';
 import type { WindowShape } from '../policy/sampling-window';
 import type { Haste } from '../policy/sent-call';
+import { MIN_FAILURES } from '../policy/tuning';
 import { closedEvent, openedEvent } from './announce';
 import type { Admitter, Call } from './call';
 import type { CircuitStatus, Transition } from './circuit-status';
@@ -42,7 +43,7 @@ export class Part {
   readonly names: readonly string[];
   readonly circuit: GatedCircuit;
   readonly #whole: Whole;
-  #isOver = false;
+  #hasEnded = false;
   /** The opening that users have heard of, until they hear of its end. */
   #told: Pick<OpenedEvent, 'dryRun'> | undefined;
 
@@ -52,29 +53,25 @@ export class Part {
     this.circuit = whole.divide(this, record);
   }
 
+  /** One that still fails often stays, since it has learnt which of its runs of failures are chance. */
   get isOver(): boolean {
-    return this.#isOver;
+    if (this.circuit.state !== 'closed') return false;
+    const { outage, window } = this.circuit.status();
+    return !outage && window.failures <= window.calls / MIN_FAILURES;
   }
 
   changed(_: unknown, transition: Transition): void {
-    const { phase, outage } = transition.after;
-    if (this.#isOver) return;
+    const { phase } = transition.after;
+    if (this.#hasEnded) return;
     if (phase.state === 'open' && !this.#told && transition.cause === 'call') {
       const event = openedEvent(transition);
       this.#told = event.dryRun ? { dryRun: true } : {};
       this.#tell('partOpened', { ...event, part: this.names });
-    } else if (phase.state === 'closed') {
-      this.#isOver = !outage;
-      this.#resume(closedEvent(transition));
-    }
-  }
-
-  outageEnded(): void {
-    this.#isOver = true;
+    } else if (phase.state === 'closed') this.#resume(closedEvent(transition));
   }
 
   end(manual = false): void {
-    this.#isOver = true;
+    this.#hasEnded = true;
     this.#resume({ context: { name: this.circuit.name }, manual, ...this.#told });
   }
 

@@ -43,7 +43,8 @@ export class Parts<P extends Part> {
   route(call: HasTraits, now: number): P | undefined {
     this.suspects.expire(now);
     for (const entry of this.#entries) if (!isAlive(entry, now)) this.#remove(entry);
-    const entry = this.#entryOf(call);
+    let entry = this.#entryOf(call);
+    for (; entry?.part.isOver; entry = this.#entryOf(call)) this.#remove(entry);
     if (entry) entry.calledAt = now;
     else this.#otherCallAt = now;
     return entry?.part;
@@ -97,6 +98,6 @@ export class Parts<P extends Part> {
   }
 }
 
-function isAlive({ part, calledAt }: Entry<Part>, now: number): boolean {
-  return !part.isOver && now - calledAt < PART_LIFE;
+function isAlive({ calledAt }: Entry<Part>, now: number): boolean {
+  return now - calledAt < PART_LIFE;
 }

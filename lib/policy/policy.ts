@@ -205,7 +205,9 @@ export class Policy {
     if (stage !== 'overdue') outage?.confirm();
     if (standing === 'past' || (call.isOverdue && stage !== 'overdue')) return undefined;
 
-    this.#isUnresponsive = givenUp === 'timeout';
+    // A failure that comes late has cost its caller as much as a timeout.
+    const isLate = call.isTimed && !call.isStreaming && call.waited > call.latency.late;
+    this.#isUnresponsive = givenUp === 'timeout' || isLate;
     if (!call.isStreaming) evidence.creditStreams(this.#arrivals.count, now);
     evidence.addFailure(now, !!suspect);
     if (standing === 'probe') return 'probe';

@@ -228,6 +228,21 @@ it('spares a rare route that works, amid several of its service that fail', asyn
   expect(share(bad, 'refused')).toBeGreaterThan(0.8);
 });
 
+it.each([0.2, 0.5])('leaves a route alone that still serves %d of its calls', async (works) => {
+  const served = await simulate({ retry: 0 }, async (sim) => {
+    const calls: Promise<Call>[] = [];
+    sim.origin = (request) => (isBroken(request) ? BROKEN : sim.ok(40));
+    await Promise.all([
+      sim.traffic({ rate: 2, seconds: 240, arrivals: 'Poisson' }, () => sim.call('/news')),
+      sim.traffic({ rate: 10, seconds: 240, arrivals: 'Poisson' }, () =>
+        sim.random() < works ? calls.push(sim.call('/shop')) : sim.call('/shop#bad'),
+      ),
+    ]);
+    return share(await Promise.all(calls), 'served');
+  });
+  expect(served).toBeGreaterThanOrEqual(0.8);
+});
+
 it('refuses nothing of a first batch of 12 s calls on a method that has never run', async () => {
   const calls = await simulate({}, async (sim) => {
     const service = users(sim);
