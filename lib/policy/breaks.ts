@@ -21,7 +21,7 @@ export function fixedBreak(duration: number): Break {
 export function nextBreak(rules: PolicyRules, status: PolicyStatus): Break {
   if (!rules.tunesBreaks) return fixedBreak(rules.fixedBreak);
   const { outage, isUnresponsive, callsPerSecond } = status;
-  const left = (outage?.downFor ?? 0) + NEW_OUTAGE;
+  const left = (outage?.downFor ?? 0) / 2 + NEW_OUTAGE;
   const best = Math.sqrt(((isUnresponsive ? 1 : PROMPT_COST) * left * 1000) / callsPerSecond);
   const most = outage ? MAX_BREAK : MAX_FIRST_BREAK;
   const duration = Math.round(Math.min(Math.max(best, MIN_BREAK), most));

@@ -51,7 +51,7 @@ export const MIN_BREAK = 1000;
 /** The longest first break, and later one: beyond them a late recovery costs more than any probes. */
 export const MAX_FIRST_BREAK = 5000;
 export const MAX_BREAK = 15_000;
-/** How long a new outage is expected to go on. An older one is expected to last longer. */
+/** How long a new outage is expected to go on. An older one is expected to add half its age. */
 export const NEW_OUTAGE = 8000;
 /** What a prompt failure costs, where a lost success or a timeout costs 1. */
 export const PROMPT_COST = 0.2;

@@ -86,7 +86,7 @@ describe('explain()', () => {
     expect(steps.map((step) => (step(), circuit.explain().summary))).toEqual([
       '5 calls in a row failed (TimeoutError). The next probe is due in 1.27 s.',
       '5 calls in a row failed (TimeoutError). The next call will probe.',
-      'The probe failed (Error), 5 s into the outage. The next probe is due in 1.47 s.',
+      'The probe failed (Error), 5 s into the outage. The next probe is due in 1.32 s.',
       'It lets 1 call out at once, to find what the dependency can take.',
       'It is isolated by hand, until close() is called.',
     ]);

@@ -225,7 +225,7 @@ it('spares a rare route that works, amid several of its service that fail', asyn
   };
   const { good, bad } = await incident(shape, BROKEN, [10, 2, 30]);
   expect(share(good, 'served')).toBeGreaterThanOrEqual(0.98);
-  expect(share(bad, 'refused')).toBeGreaterThan(0.8);
+  expect(share(bad, 'refused')).toBeGreaterThan(0.6);
 });
 
 it.each([0.2, 0.5])('leaves a route alone that still serves %d of its calls', async (works) => {

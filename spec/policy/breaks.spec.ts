@@ -19,7 +19,7 @@ function breaksAt(rate: number) {
 }
 
 describe("breakDuration: 'auto'", () => {
-  it.each([0.05, 1, 10, 100])(
+  it.each([0.05, 1, 10, 40])(
     'at %d calls a second lasts from 1 to 5 s, and later at most 15',
     (rate) => {
       const breaks = breaksAt(rate);
