@@ -3,10 +3,16 @@ import { startDeadline } from './deadline';
 
 /** The signal of one call. It follows the caller's signal, and can be given a deadline. */
 export class CallSignal {
-  readonly #controller = new AbortController();
+  /** Set once its deadline has passed. */
+  timedOut: Error | undefined;
+  readonly #controller: AbortController;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #unfollow: (() => void) | undefined;
   #reason: unknown;
+
+  constructor(controller = new AbortController()) {
+    this.#controller = controller;
+  }
 
   /** Runtimes make the signal at the first read, and that is most of a deadline's cost. */
   get signal(): AbortSignal {
@@ -27,9 +33,11 @@ export class CallSignal {
     this.#unfollow = onAbort(source, abort);
   }
 
-  /** Aborts after `ms`, with what `expire` returns. */
-  expireAfter(ms: number, expire: () => Error): void {
-    this.#timer = startDeadline(ms, expire, (error) => {
+  /** Aborts with a `TimeoutError` after `ms`. `first` hears of that before the signal's listeners. */
+  expireAfter(ms: number, message?: string, first?: (error: Error) => void): void {
+    this.#timer = startDeadline(ms, message, (error) => {
+      this.timedOut = error;
+      first?.(error);
       this.abort(error);
     });
   }

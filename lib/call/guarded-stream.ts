@@ -2,7 +2,6 @@ import type { Judgement } from '../classify/judgement';
 import { markEnding } from '../classify/marked-ending';
 import type { CircuitContext, Outcome } from '../classify/outcome';
 import { isObject } from '../errors/find-cause';
-import { TimeoutError } from '../errors/timeout-error';
 import type { CallerLayer } from '../options/caller-layer';
 import { DURATION } from '../support/rules';
 import { CALL_RULES, type ExecuteOptions } from './call-options';
@@ -173,7 +172,7 @@ class StreamCall<Item> implements AsyncIterable<Item, void> {
     const ms = this.#hasItems ? idleTimeout : timeout;
     try {
       if (own.signal.aborted) throw own.reason;
-      if (ms) own.expireAfter(ms, () => new TimeoutError());
+      if (ms) own.expireAfter(ms);
       const step = await new Promise<IteratorResult<Item, void>>((resolve, reject) => {
         this.#interrupt = reject;
         Promise.resolve(move()).then(resolve, reject);

@@ -1,5 +1,4 @@
 import type { CircuitContext } from '../classify/outcome';
-import { TimeoutError } from '../errors/timeout-error';
 import { CallSignal } from './call-signal';
 
 /** The context of a function call with a `timeout`. It starts nothing until the call is admitted. */
@@ -32,12 +31,11 @@ export class TimedContext<Data> implements CircuitContext<Data> {
     const own = this.#own;
     if (this.#source) own.follow(this.#source);
     return new Promise((resolve, reject) => {
-      const fail = <Reason>(reason: Reason): Reason => {
+      const fail = (reason: unknown): void => {
         own.dispose();
         reject(reason);
-        return reason;
       };
-      own.expireAfter(this.#ms, () => fail(new TimeoutError()));
+      own.expireAfter(this.#ms, undefined, fail);
       running.then((result) => {
         own.dispose();
         resolve(result);

@@ -3,7 +3,7 @@ import { VERSION } from '../support/version';
 import { brand } from './brand';
 import { findCause } from './find-cause';
 
-/** @internal Where on the global object, for both builds, `refusal: 'response'` leaves its reader. */
+/** Where on the global object, for both builds, `refusal: 'response'` leaves its reader. */
 export const REFUSAL_READER = Symbol.for(`ofetch-breaker.refusalReader@${VERSION}`);
 
 /** Knows a refusal that was given as a response, also in the error that an SDK made of it. */

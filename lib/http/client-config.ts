@@ -1,10 +1,10 @@
 import type { FetchOptions } from 'ofetch';
 import { TRAITS, type CallTraits } from '../call/call-options';
-import { isObject } from '../errors/find-cause';
 import { CallerLayer, NO_LAYER } from '../options/caller-layer';
 import { overlay } from '../options/settings';
 import { CIRCUIT_RULES, providerProblems } from '../options/validate';
 import { CircuitBreakerRegistry, REGISTRY } from '../registry/circuit-breaker-registry';
+import { isPlainObject } from '../support/plain-data';
 import { ANYTHING, DURATION_OR_ZERO, FUNCTION, leftOut, OBJECT, oneOf } from '../support/rules';
 import { problemsIn, problemsWith, rejectProblems, type Rule } from '../support/rules';
 import type { CallOptions, ClientOptions, HttpCircuitOptions, Transport } from './http-types';
@@ -95,20 +95,8 @@ export function configureCall(
   if (circuit !== undefined && !isBypassed) rejectProblems(problemsIn(circuit, CALL_CIRCUIT_RULES));
   const layer = circuit ? client.layer.forCall(circuit) : client.layer;
   const name = isBypassed ? undefined : (circuit?.name ?? client.name);
-  const { registry, send, defaults, fetch } = client;
-  const config = {
-    registry,
-    layer,
-    name,
-    send,
-    defaults,
-    fetch,
-    idleTimeout,
-    traits: mergeTraits(client.traits, traits),
-    fallback,
-    isBypassed,
-  };
-  return { config, options };
+  const own = { layer, name, idleTimeout, fallback, isBypassed };
+  return { config: { ...client, ...own, traits: mergeTraits(client.traits, traits) }, options };
 }
 
 /** The limit on their number holds for the two together. */
@@ -135,12 +123,10 @@ function ownProblems(options: object, place: Place): string[] {
 
 /** A deep copy of plain data and of headers. Instances of other classes are left as they are. */
 function copy(value: unknown): unknown {
-  if (!isObject(value)) return value;
   if (Array.isArray(value)) return value.map(copy);
   if (value instanceof Headers) return new Headers(value);
   if (value instanceof URLSearchParams) return new URLSearchParams(value);
-  const prototype: unknown = Object.getPrototypeOf(value);
-  if (prototype && Object.getPrototypeOf(prototype)) return value;
+  if (!isPlainObject(value)) return value;
   const clone = { ...value };
   for (const key of Object.keys(clone)) clone[key] = copy(clone[key]);
   return clone;

@@ -1,7 +1,5 @@
-import { startDeadline } from '../call/deadline';
+import { CallSignal } from '../call/call-signal';
 import { markEnding } from '../classify/marked-ending';
-import { TimeoutError } from '../errors/timeout-error';
-import { onAbort } from '../support/on-abort';
 import { rejectLater } from '../support/reject-later';
 import { unlessThrown } from '../support/unless-thrown';
 import { BodyWatch, type BodyEnd } from './body-watch';
@@ -36,8 +34,8 @@ function standInFor(signal: AbortSignal): AbortController | undefined {
 /** Stops following a signal for a body whose end nobody saw. Older dates of workerd lack the class. */
 const droppedBodies = unlessThrown(
   () =>
-    new FinalizationRegistry((unfollow: () => void) => {
-      unfollow();
+    new FinalizationRegistry((own: CallSignal) => {
+      own.dispose();
     }),
 );
 
@@ -50,10 +48,7 @@ export class Exchange {
   readonly timeout: number | undefined;
   readonly #transport: Transport;
   /** Has the signal that the transport is given, unless that is the caller's. */
-  #controller: AbortController | undefined;
-  #unfollow: (() => void) | undefined;
-  #timer: ReturnType<typeof setTimeout> | undefined;
-  #timedOut: Error | undefined;
+  #own: CallSignal | undefined;
   #isSent = false;
   #isSignalShared = false;
   #hadSpentBody = false;
@@ -72,7 +67,7 @@ export class Exchange {
   }
 
   get isAborted(): boolean {
-    return this.#timedOut !== undefined || this.signal?.aborted === true;
+    return this.#own?.timedOut !== undefined || this.signal?.aborted === true;
   }
 
   /** Never throws. Follow it with `fail`, `stream` or `end`. */
@@ -81,15 +76,11 @@ export class Exchange {
     try {
       this.#hadSpentBody = hasSpentBody(request, options);
       const standIn = signal && options?.signal ? standInFor(signal) : undefined;
-      const controller = (this.#controller = timeout ? new AbortController() : standIn);
+      if (timeout || standIn) this.#own = new CallSignal(timeout ? undefined : standIn);
       this.#isSignalShared = !!standIn;
-      if (signal && controller) this.#follow(signal);
-      if (timeout) {
-        this.#timer = startDeadline(timeout, timedOut, (error) => {
-          controller?.abort((this.#timedOut = error));
-        });
-      }
-      const init = controller ? amend(options, { signal: controller.signal }) : options;
+      if (signal) this.#own?.follow(signal);
+      if (timeout) this.#own?.expireAfter(timeout, TIMED_OUT);
+      const init = this.#own ? amend(options, { signal: this.#own.signal }) : options;
       this.#isSent = true;
       return Promise.resolve(this.#transport(request, init as RequestInit));
     } catch (error) {
@@ -108,42 +99,32 @@ export class Exchange {
 
   /** Leaves no timer and no listener. If it ends in an error, returns what the circuit should judge. */
   end(error?: unknown): unknown {
-    clearTimeout(this.#timer);
-    this.#unfollow?.();
-    return this.#timedOut ?? error;
+    this.#own?.dispose();
+    return this.#own?.timedOut ?? error;
   }
 
   /** Leaves the body to the caller, whose signal can still abort it. The deadline is over. */
   stream(response: Response): BodyWatch | undefined {
-    const { signal } = this;
+    const [signal, own] = [this.signal, this.#own];
     const watch = BodyWatch.of(response);
     this.end();
     if (!signal) return watch;
     // This also keeps the requests, whose signals go dead when they are collected.
     const end = (how?: BodyEnd): unknown => how === 'unseen' || this.end();
     watch?.onEnd(end);
-    if (!this.#controller) return watch;
+    if (!own) return watch;
 
-    const follow = this.#follow.bind(this, signal, watch);
+    const follow = (): void => {
+      own.follow(signal);
+      if (watch) droppedBodies?.register(watch, own);
+    };
     // A body that is dropped unread must leave no listener on a signal that goes on being used.
     if (watch && this.#isSignalShared) watch.onRead(follow);
     else if (watch ?? unlessThrown(() => (response.body as NodeStream).once?.('close', end)))
       follow();
     return watch;
   }
-
-  #follow(signal: AbortSignal, body?: BodyWatch): void {
-    const controller = this.#controller;
-    const abort = (): void => controller?.abort(signal.reason);
-    if (signal.aborted) abort();
-    this.#unfollow = onAbort(signal, abort);
-    if (body) droppedBodies?.register(body, this.#unfollow);
-  }
 }
 
 /** The body of a response from node-fetch. */
 type NodeStream = Response['body'] & { once?(event: 'close', listener: () => void): object };
-
-function timedOut(): TimeoutError {
-  return new TimeoutError(TIMED_OUT);
-}

@@ -1,7 +1,7 @@
 // A client's `native` can be the global `fetch`, or lie under a wrapper that is. Then what a client
 // sends to the global comes back to the library, and must be neither sent round again nor counted twice.
 import { newAsyncScope, type Scope } from '../support/scope';
-import { VERSION } from '../support/version';
+import { sharedByBuilds } from '../support/shared-by-builds';
 import { httpOrigin } from './circuit-name';
 import type { Transport } from './http-types';
 import { hrefOf, type Target } from './request-parts';
@@ -17,6 +17,7 @@ export interface Handover {
   isOver?: boolean;
 }
 
+/** Both builds have the same, so that a request is followed from one into the other. */
 interface Shared {
   /** The global `fetch` from before the library was loaded, under which no `native` can lie. */
   readonly original: Transport;
@@ -30,14 +31,11 @@ interface Shared {
   storage?: Scope<Handover>;
 }
 
-/** On the global object, so that a request is followed from one build into the other. */
-const KEY = Symbol.for(`ofetch-breaker.handovers@${VERSION}`);
-const host = globalThis as { [KEY]?: Shared };
-const shared = (host[KEY] ??= {
+const shared = sharedByBuilds<Shared>('handovers', () => ({
   original: globalThis.fetch,
   natives: new WeakSet(),
   forwarders: new WeakSet(),
-});
+}));
 
 /** Says of a transport that it calls the global `fetch` at once or never, so that it needs no storage. */
 export function callsGlobalAtOnce(transport: Transport): void {

@@ -13,14 +13,8 @@ export function newContext(request: Target, client: FetchOptions, call: Init): F
   } else options.headers = own ?? client.headers;
 
   if (client.params ?? client.query ?? call?.params ?? call?.query) {
-    const query: unknown = Object.assign(
-      {},
-      client.params,
-      client.query,
-      call?.params,
-      call?.query,
-    );
-    options.query = options.params = query as object;
+    const query = { ...client.params, ...client.query, ...call?.params, ...call?.query };
+    options.query = options.params = query;
   }
   options.method &&= options.method.toUpperCase();
   return { request, options, response: undefined, error: undefined } as FetchContext;

@@ -1,5 +1,4 @@
 import { startDeadline } from '../call/deadline';
-import { TimeoutError } from '../errors/timeout-error';
 import { rejection } from '../support/reject-later';
 import { unlessThrown } from '../support/unless-thrown';
 import type { BodyWatch } from './body-watch';
@@ -7,6 +6,8 @@ import type { BodyWatch } from './body-watch';
 /** The methods of a response that read its whole body. */
 export const READERS = ['arrayBuffer', 'blob', 'bytes', 'formData', 'json', 'text'] as const;
 type Reader = (typeof READERS)[number];
+
+const IDLE = 'The body sent nothing for longer than idleTimeout';
 
 /** Keeps a body, and so the signal that can abort it, for as long as the runtime's own stream is held. */
 const unseen = new WeakMap<ReadableStream, WatchedBody>();
@@ -121,7 +122,7 @@ export class WatchedBody {
     const reader = (this.#reader ??= this.#beginReading(controller));
     const timer =
       watch.idleTimeout &&
-      startDeadline(watch.idleTimeout, idleError, (error) => {
+      startDeadline(watch.idleTimeout, IDLE, (error) => {
         this.#break(controller, error);
       });
     try {
@@ -158,8 +159,4 @@ export class WatchedBody {
     controller.error(error);
     this.#reader?.cancel(error).catch(() => undefined);
   }
-}
-
-function idleError(): TimeoutError {
-  return new TimeoutError('The body sent nothing for longer than idleTimeout');
 }
