@@ -44,7 +44,7 @@ function limit(carrier: ErrorLike, name: string): string {
 }
 
 /** From `Headers` or a plain object. A header that is missing is empty. */
-function header(carrier: ErrorLike, name: string): string {
+export function header(carrier: ErrorLike, name: string): string {
   const response = carrier.response ?? carrier.$response ?? carrier.output;
   const headers = field(response, 'headers') ?? carrier.responseHeaders ?? carrier.headers;
   if (!isObject(headers)) return '';

@@ -95,8 +95,20 @@ export function configureCall(
   if (circuit !== undefined && !isBypassed) rejectProblems(problemsIn(circuit, CALL_CIRCUIT_RULES));
   const layer = circuit ? client.layer.forCall(circuit) : client.layer;
   const name = isBypassed ? undefined : (circuit?.name ?? client.name);
-  const own = { layer, name, idleTimeout, fallback, isBypassed };
-  return { config: { ...client, ...own, traits: mergeTraits(client.traits, traits) }, options };
+  const { registry, send, defaults, fetch } = client;
+  const config = {
+    registry,
+    layer,
+    name,
+    send,
+    defaults,
+    fetch,
+    idleTimeout,
+    traits: mergeTraits(client.traits, traits),
+    fallback,
+    isBypassed,
+  };
+  return { config, options };
 }
 
 /** The limit on their number holds for the two together. */

@@ -1,5 +1,6 @@
+import { header } from '../classify/retry-after';
 import { BrokenCircuitError, REFUSAL_READER } from '../errors/broken-circuit-error';
-import { field } from '../errors/find-cause';
+import { isObject } from '../errors/find-cause';
 import { IsolatedCircuitError } from '../errors/isolated-circuit-error';
 
 const HEADER = 'x-circuit-refusal';
@@ -26,14 +27,10 @@ class RefusalResponses {
   }
 
   read(value: unknown): BrokenCircuitError | undefined {
-    if ((field(value, 'status') ?? field(value, 'statusCode')) !== 503) return undefined;
-    const headers =
-      field(field(value, 'response') ?? value, 'headers') ?? field(value, 'responseHeaders');
-    const header = (name: string): unknown =>
-      field(headers, 'get') ? (headers as Headers).get(name) : field(headers, name);
-    const [, written] = String(header(HEADER)).split(this.#mark);
+    if (!isObject(value) || (value.status ?? value.statusCode) !== 503) return undefined;
+    const [, written] = header(value, HEADER).split(this.#mark);
     // A server adds the date, so this one has been forwarded, if only by a server in this process.
-    if (!written || header('date')) return undefined;
+    if (!written || header(value, 'date')) return undefined;
     const { circuit, retryAfter, code, part } = JSON.parse(
       decodeURIComponent(written),
     ) as BrokenCircuitError;

@@ -11,8 +11,9 @@ import {
 } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { describeOutcome } from '../classify/describe-outcome';
+import { endingOf, recognise } from '../classify/recognise';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
-import { findCause, isObject, type ErrorLike } from '../errors/find-cause';
+import { findCause, isObject } from '../errors/find-cause';
 import { quote } from '../support/shown-text';
 
 interface NodeResponse {
@@ -33,13 +34,6 @@ interface PlatformRequest {
 
 /** What Node's `fetch` says when it gets no response, and when a body is cut short. */
 const TRANSPORT_MESSAGES: unknown[] = ['fetch failed', 'terminated'];
-
-const TIMEOUT_CODES: unknown[] = [
-  'ETIMEDOUT',
-  'UND_ERR_CONNECT_TIMEOUT',
-  'UND_ERR_HEADERS_TIMEOUT',
-  'UND_ERR_BODY_TIMEOUT',
-];
 
 /** Nest picks a filter with `instanceof`. This class claims a refusal whatever an SDK wrapped it in. */
 class UpstreamError extends Error {
@@ -83,7 +77,7 @@ export class BrokenCircuitFilter implements ExceptionFilter {
     this.#log(error, host);
     this.#reply(
       host,
-      findCause(error, isTimeout)
+      hasTimeoutError(error) || endingOf(recognise(error)) === 'timeout'
         ? new GatewayTimeoutException('An upstream request timed out')
         : new BadGatewayException('An upstream request failed'),
     );
@@ -114,10 +108,10 @@ function isUpstreamFailure(error: unknown): boolean {
   return (
     (error.name === 'FetchError' && 'request' in error) ||
     (error.name === 'TypeError' && TRANSPORT_MESSAGES.includes(error.message)) ||
-    findCause(error, ({ name }) => name === 'TimeoutError') !== undefined
+    hasTimeoutError(error)
   );
 }
 
-function isTimeout({ name, code }: ErrorLike): boolean {
-  return name === 'TimeoutError' || TIMEOUT_CODES.includes(code);
+function hasTimeoutError(error: unknown): boolean {
+  return findCause(error, ({ name }) => name === 'TimeoutError') !== undefined;
 }
