@@ -81,7 +81,10 @@ const outage = (path) => async (server, upstream) => {
 
 /** With no timeout anywhere: one call a second goes unanswered, until the circuit stops them. */
 const hang = (path) => async (server, upstream) => {
-  assert.equal((await server.get(path + upstream.port)).status, 200);
+  // A circuit learns the usual latency from a few answers.
+  for (let call = 0; call < 5; call++) {
+    assert.equal((await server.get(path + upstream.port)).status, 200);
+  }
   upstream.reply = 'hang';
   for (let second = 0; ; second++) {
     assert.ok(second < 30, 'the hang went unnoticed');
