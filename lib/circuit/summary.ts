@@ -1,5 +1,6 @@
 // The words for what a circuit does, in events, logs and `explain()`. They hold no data of any call.
 import type { OpenReason } from '../policy/policy-status';
+import { BLIP } from '../policy/tuning';
 import type { CircuitStatus } from './circuit-status';
 
 /** Why a circuit with this status stops calls. With `isAsked`, the dependency has chosen for how long. */
@@ -26,7 +27,7 @@ export function whyOpened(reason: OpenReason, status: CircuitStatus, isAsked = f
 
 /** Why a circuit is open, or why it is not although calls fail or wait. `parts` are those that are stopped. */
 export function summarise(status: CircuitStatus, parts: (readonly string[])[] = []): string {
-  const { phase, window, objection, limit, inFlight, oldestCall, usualLatency, patience } = status;
+  const { phase, window, objection, limit, oldestCall, usualLatency } = status;
   if (phase.state === 'isolated') return 'It is isolated by hand, until close() is called.';
   if (phase.state !== 'closed') {
     const next = phase.state === 'open' ? 'The next probe is due in' : 'Its probe may take another';
@@ -34,14 +35,11 @@ export function summarise(status: CircuitStatus, parts: (readonly string[])[] = 
     return `${phase.summary} ${wait || 'The next call will probe'}.`;
   }
   const names = [...new Set(parts.map((it) => `(${it.join(', ')})`))].slice(0, 3).join(', ');
-  const overdue = status.rules.slowAfter ?? (status.rules.seesHangs ? patience : undefined);
   const news = [
     parts.length > 0 && `It stops ${count(parts.length, 'part')} by ${names}, and no other call`,
     limit && `It lets ${count(limit, 'call')} out at once, to find what the dependency can take`,
     window.failures > 0 && `${failedShare(status)}${objection ? `, but ${objection}` : ''}`,
-    inFlight > 0 &&
-      oldestCall > 4 * usualLatency &&
-      `${waiting(status)}, and ${overdue ? `none is overdue before ${duration(overdue)}` : 'slowCallDuration is off'}`,
+    oldestCall > Math.max(BLIP, 4 * usualLatency) && whyWaiting(status),
   ].filter(Boolean);
   return `${news.slice(0, 2).join('. ') || 'No recent call has failed, and none is late'}.`;
 }
@@ -60,4 +58,12 @@ function failedShare({ window }: CircuitStatus): string {
 
 function waiting({ inFlight, oldestCall }: CircuitStatus): string {
   return `${count(inFlight, 'call')} had waited for up to ${duration(oldestCall)}`;
+}
+
+function whyWaiting({ inFlight, oldestCall, patience, rules }: CircuitStatus): string {
+  const calls = `${count(inFlight, 'call')} in flight, the oldest for ${duration(oldestCall)}`;
+  if (!rules.seesHangs && !rules.slowAfter) return `It has ${calls}, but slowCallDuration is off`;
+  return oldestCall < patience
+    ? `It has ${calls}, but none is overdue before ${duration(patience)}`
+    : `It has ${calls}, but too few have been found overdue: a slow or new route may take longer`;
 }

@@ -33,7 +33,11 @@ export class OutageLog implements CircuitObserver {
   changed(circuit: OriginCircuit, { cause, before, after }: Transition): void {
     const [from, { phase }] = [before.phase.state, after];
     this.removed(circuit);
-    if (cause === 'restore' || from === phase.state) return;
+    if (cause === 'restore') return;
+    if (from === phase.state) {
+      if (before.outage && !after.outage) this.outageEnded(circuit, before.outage);
+      return;
+    }
     if (phase.state === 'closed') this.#closed(circuit, cause, before, after);
     else if (phase.state === 'isolated') this.#write('warn', circuit, `isolated${agent(cause)}`);
     else if (phase.state === 'open' && from === 'closed')

@@ -55,7 +55,7 @@ describe('explain()', () => {
     expect([circuit.available, circuit.explain()]).toMatchObject([
       true,
       {
-        summary: '8 calls had waited for up to 3 s, and none is overdue before 5 s.',
+        summary: 'It has 8 calls in flight, the oldest for 3 s, but none is overdue before 5 s.',
         inFlight: 8,
         oldestCall: 3000,
         usualLatency: 40,
@@ -101,6 +101,9 @@ describe('explain()', () => {
       parts.circuit.explain();
     }
     expect(parts.transitions).toEqual([]);
+    expect(parts.circuit.explain().summary).toContain(
+      'for 20 s, but too few have been found overdue',
+    );
   });
 });
 
