@@ -46,8 +46,8 @@ export class Call extends Link implements SentCall, JudgedCall {
   /** Why it may probe early, if it may. */
   haste: Haste | undefined;
   latency!: Latency;
-  admittedAt = 0;
-  sentAt = 0;
+  admittedAt!: number;
+  sentAt!: number;
   waited = 0;
   isWaiting = false;
   isStreaming = false;
@@ -82,6 +82,17 @@ export class Call extends Link implements SentCall, JudgedCall {
   /** Whether the phase that admitted it still holds. */
   get isCurrent(): boolean {
     return this.phase !== undefined && this.phase === this.admitter?.phase;
+  }
+
+  get isProbing(): boolean {
+    return this.phase?.state === 'half-open' && this.isCurrent;
+  }
+
+  /** Whether its wait has passed a fixed limit or, if it `wasCancelled`, the patience. */
+  wasTooSlow(wasCancelled: boolean): boolean {
+    const { slowAfter, seesHangs } = this.rules;
+    const limit = slowAfter ?? (wasCancelled && seesHangs ? this.latency.patience : undefined);
+    return limit !== undefined && this.waited >= limit && this.isTimed && !this.isStreaming;
   }
 
   /** Read when they are first asked for. */

@@ -1,4 +1,5 @@
-import type { Verdict } from '../classify/outcome';
+import type { Judgement } from '../classify/judgement';
+import type { Call } from './call';
 
 /** The calls that a dry run would have refused, and how they really ended. */
 export interface DryRunTotals {
@@ -21,10 +22,12 @@ export class DryRun {
     this.#totals.refused++;
   }
 
-  /** A call that its caller gave up on has no verdict of its own. */
-  ended(verdict: Verdict | undefined, ms: number): void {
-    if (verdict === 'success') this.#totals.succeeded++;
-    else if (verdict === 'failure') this.#totals.failed++;
-    this.#totals.waited += ms;
+  /** A stream counts at its head. A call that its caller gave up on has no verdict of its own. */
+  ended(call: Call, { verdict, ending }: Judgement, now: number): void {
+    if (call.isCounted) return;
+    call.counted();
+    if (verdict === 'failure') this.#totals.failed++;
+    else if (verdict === 'success' && ending !== 'cancellation') this.#totals.succeeded++;
+    this.#totals.waited += now - call.admittedAt;
   }
 }

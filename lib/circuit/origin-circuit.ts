@@ -12,7 +12,6 @@ import { CIRCUIT_NAME, DURATION_OR_ZERO } from '../support/rules';
 import { problemsWith, rejectProblems } from '../support/rules';
 import type { Call, CallReport } from './call';
 import { CallRunner } from './call-runner';
-import { chooseBreak } from './choose-break';
 import { CircuitGate } from './circuit-gate';
 import { StandaloneHost, type CircuitHost, type CircuitObserver } from './circuit-host';
 import { restored, type CircuitRecord } from './circuit-record';
@@ -22,11 +21,19 @@ import { emptyTotals, type CircuitStatus } from './circuit-status';
 import { CLOSE, isByHand, openingFor } from './command';
 import type { Cause, Command, Opening, Trigger } from './command';
 import { describeFailure } from './describe-failure';
+import { chooseBreak, openPhase } from './opening';
 import type { IssueTerms, Part } from './part';
-import { failedProbesOf, halfOpened, leftOfBreak, wholeMs, type Phase } from './phase';
+import {
+  failedProbesOf,
+  halfOpened,
+  leftOfBreak,
+  wholeMs,
+  type HalfOpen,
+  type Phase,
+} from './phase';
 import { Lease } from './probe-lease';
-import { whyOpened } from './summary';
 
+const ACQUITTAL = { how: 'acquittal' } as const;
 const RULES = { ...CIRCUIT_RULES, name: CIRCUIT_NAME };
 /** No transition leads back to this very phase, so new circuits can share it. */
 const NEW: Phase = { state: 'closed' };
@@ -98,12 +105,12 @@ export class OriginCircuit extends CallRunner {
 
   /** Why the circuit is open, or why it is not, with what it has learnt. Asking changes nothing. */
   explain(): CircuitExplanation {
-    return explanationOf(this.status(), this.gate.parts(), this.gate.dryRun());
+    return explanationOf(this.status(), this.gate.partSnapshots(), this.gate.dryRunTotals());
   }
 
   /** The circuit's state and counts, as plain JSON. */
   snapshot(): CircuitSnapshot {
-    return snapshotOf(this.name, this.status(), this.gate.parts());
+    return snapshotOf(this.name, this.status(), this.gate.partSnapshots());
   }
 
   /** `snapshot()`, so that a circuit can go straight into a response or a log. */
@@ -153,25 +160,13 @@ export class OriginCircuit extends CallRunner {
     const mayHasten = isDue && before.state !== 'closed' && before.reason !== 'manual' && !least;
     if (!this.#policy.arrived(call, now, wait, mayHasten ? haste : undefined))
       return this.#refuse(wait);
-    if (before.state === 'open') this.#phase = halfOpened(before, now);
     call.begin(now, this, latency ?? this.#policy.latency, haste);
-    if (before.state === 'closed') return 0;
-
-    // The probe's slot is taken before anyone hears, so that a callback's own call cannot take it.
-    const status = { ...this.status(), phase: before };
-    this.#lease = new Lease(call, status, wait > 0 || hasWaited);
-    for (const observer of this.observers) observer.probing?.(this);
-    if (before.state === 'open') this.#enter(this.#phase, triggerOf(call), status);
-    // `onHalfOpened` may have moved the circuit on.
-    if (call.isCurrent) return 0;
-    if (this.#phase.state !== 'closed') return this.#refuse(this.#waitAt(now, call.rules) || 1);
-    call.begin(now, this);
-    return 0;
+    return before.state === 'closed' ? 0 : this.#beginProbe(call, wait > 0 || hasWaited);
   }
 
   /** @internal */
   actOn(call: Call, report: CallReport): Decision {
-    const { stage, verdict, givenUp, judgement, outcome, now } = report;
+    const { stage, verdict, outcome, now } = report;
     this.#age(now);
     const phase = this.#phase;
     const standing = call.phase !== phase ? 'past' : phase.state === 'closed' ? 'closed' : 'probe';
@@ -183,17 +178,8 @@ export class OriginCircuit extends CallRunner {
     if (counted === 'failure' && outcome && standing !== 'past') {
       this.#lastHandled = describeFailure(outcome, call, stage === 'overdue');
     }
-    // Others in the fleet may have seen a hang, so a cancelled probe proves nothing there.
-    const isInVain = givenUp === 'cancellation' && 'isShared' in phase && phase.isShared;
     if (phase !== this.#phase || decision === 'single-out') return decision;
-    if (!decision || decision === 'void' || (decision === 'pass' && isInVain)) {
-      if (this.#lease?.call === call) this.#lease.expireAt(now);
-    } else if (decision === 'pass') this.#passProbe(call, report);
-    else if (decision !== 'acquit')
-      this.#open(openingFor(decision, judgement, call), triggerOf(call, report));
-    else if (phase.state === 'closed' || phase.reason !== 'manual') {
-      this.#close({ how: 'acquittal' }, triggerOf(call, report));
-    }
+    if (decision || standing === 'probe') this.#follow(decision, call, report);
     if (standing !== 'past' && counted !== 'ignore') {
       for (const observer of this.observers) observer.judged?.(this, call, report);
     }
@@ -280,15 +266,41 @@ export class OriginCircuit extends CallRunner {
 
   // Transitions. Each sets the phase first, and tells users after.
 
-  #passProbe(call: Call, report: CallReport): void {
+  /** The probe's slot is taken before anyone hears, so that a callback's own call cannot take it. */
+  #beginProbe(call: Call, isEarly: boolean): number {
+    const before = this.status();
+    const { phase, now } = before;
+    if (phase.state === 'open') this.#phase = halfOpened(phase, now);
+    call.begin(now, this, undefined, call.haste);
+    this.#lease = new Lease(call, before, isEarly);
+    for (const observer of this.observers) observer.probing?.(this);
+    if (phase.state === 'open') this.#enter(this.#phase, triggerOf(call), before);
+    // `onHalfOpened` may have moved the circuit on.
+    if (this.#phase.state === 'closed') call.begin(now, this);
+    return call.isCurrent ? 0 : this.#refuse(this.#waitAt(now, call.rules) || 1);
+  }
+
+  #follow(decision: Exclude<Decision, 'single-out'>, call: Call, report: CallReport): void {
     const [phase, trigger] = [this.#phase, triggerOf(call, report)];
-    if (phase.state !== 'half-open') return;
+    if (decision === 'acquit') {
+      if (phase.state === 'closed' || phase.reason !== 'manual') this.#close(ACQUITTAL, trigger);
+    } else if (decision && decision !== 'void' && decision !== 'pass') {
+      this.#open(openingFor(decision, report.judgement, call), trigger);
+    } else if (phase.state === 'half-open') {
+      // Others in the fleet may have seen a hang, so a cancelled probe proves nothing there.
+      const isInVain = decision !== 'pass' || (report.givenUp === 'cancellation' && phase.isShared);
+      if (!isInVain) this.#passProbe(phase, trigger, report);
+      else if (this.#lease?.call === call) this.#lease.expireAt(report.now);
+    }
+  }
+
+  #passProbe(phase: HalfOpen, trigger: Trigger, report: CallReport): void {
     const successes = phase.successes + 1;
-    if (successes < call.rules.successThreshold)
+    if (successes < trigger.settings.rules.successThreshold)
       this.#enter({ ...phase, successes }, trigger, this.status());
     // A break by hand was no sign of trouble, so no probation follows it.
     else if (phase.reason === 'manual') this.#close(CLOSE, trigger);
-    else if (report.acquits) this.#close({ how: 'acquittal' }, trigger);
+    else if (report.acquits) this.#close(ACQUITTAL, trigger);
     else {
       const { held } = this.status();
       this.#close({ how: 'probation', failedProbes: phase.failedProbes, held }, trigger);
@@ -297,32 +309,21 @@ export class OriginCircuit extends CallRunner {
 
   #open(opening: Opening, trigger: Trigger): void {
     const before = this.status();
-    const [{ reason }, { phase, now }] = [opening, before];
+    const { phase, now } = before;
     if (phase.state === 'isolated') return;
-    const failedProbes = failedProbesOf(phase) + (reason === 'probe' ? 1 : 0);
-    const chosen = chooseBreak(opening, trigger, before, failedProbes, this.gate.events);
+    const chosen = chooseBreak(opening, trigger, before, this.gate.events);
     // The generator is the user's, and may have moved the circuit itself.
     if (phase !== this.#phase) return;
-    this.#policy.opened(reason, phase.state === 'closed', now);
-    const [summary, breaks] = [
-      whyOpened(reason, before, !!chosen.askedFor),
-      'breaks' in phase ? phase.breaks : 0,
-    ];
-    const why = { reason, summary, failedProbes, breaks };
-    const until = Math.min(now, opening.since ?? now) + chosen.duration;
-    const stop = { until, break: chosen, askedOf: opening.askedOf };
-    this.#enter({ state: 'open', ...why, ...stop, isShared: reason === 'fleet' }, trigger, before);
+    this.#policy.opened(opening.reason, phase.state === 'closed', now);
+    this.#enter(openPhase(opening, chosen, before), trigger, before);
   }
 
   #close(closing: Closing, trigger: Trigger): void {
     const before = this.status();
     this.#policy.closed(closing, trigger.settings.rules, before.now);
     if (closing.how !== 'as-it-was') this.#lastHandled = undefined;
-    this.#enter(
-      before.phase.state === 'closed' ? before.phase : { state: 'closed' },
-      trigger,
-      before,
-    );
+    const phase: Phase = before.phase.state === 'closed' ? before.phase : { state: 'closed' };
+    this.#enter(phase, trigger, before);
   }
 
   #enter(phase: Phase, trigger: Trigger, before: CircuitStatus): void {

@@ -42,7 +42,7 @@ export class Permit {
 
   /** @internal */
   get isProbe(): boolean {
-    return this.#call.phase?.state === 'half-open' && this.#call.isCurrent && !this.#isOver;
+    return this.#call.isProbing && !this.#isOver;
   }
 
   /** @internal */

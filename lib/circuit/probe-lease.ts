@@ -29,8 +29,7 @@ export class Lease {
 
   /** For how much longer it blocks the next probe. */
   blocksFor(now: number): number {
-    const isHeld = this.call.isCurrent && this.call.phase?.state === 'half-open';
-    return isHeld ? Math.max(0, this.#expiresAt - now) : 0;
+    return this.call.isProbing ? Math.max(0, this.#expiresAt - now) : 0;
   }
 
   /** A probe that is like the failing calls, and has no quick answer, makes way for one that is not. */

@@ -104,7 +104,10 @@ function observeInstruments(meter: Meter, ledger: Ledger): void {
   }
   const collect: BatchObservableCallback = (result) => {
     for (const [account, circuits] of ledger.read()) {
-      const readings = circuits.map((it) => ({ ...it.status(), parts: it.gate.parts().length }));
+      const readings = circuits.map((it) => ({
+        ...it.status(),
+        parts: it.gate.partSnapshots().length,
+      }));
       for (const [observable, read] of made) {
         for (const [value, attributes] of read(readings, account))
           result.observe(observable, value, { ...account.attributes, ...attributes });

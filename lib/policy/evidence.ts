@@ -1,6 +1,6 @@
 import { windowFrom } from './sampling-window';
 import type { SamplingWindow, WindowRecord, WindowShape } from './sampling-window';
-import { LONGEST_USUAL_RUN, MIN_FAILURES, SUCCESS_WORTH } from './tuning';
+import { BY_CHANCE, LONGEST_USUAL_RUN, MIN_FAILURES, SUCCESS_WORTH } from './tuning';
 
 /** Evidence, stored. A snapshot may lack `score` and `failingFor`. */
 export interface EvidenceRecord<Window = WindowRecord> {
@@ -68,9 +68,10 @@ export class Evidence {
   /** The run that a probe's success ends was an outage, and is no sign of what is usual. */
   addSuccess(now: number, isProbe = false): void {
     this.#window.add(false, now);
-    if (!isProbe) this.learnRun(this.#streak);
+    if (!isProbe && (this.#streak > 0 || this.#usualRun > BY_CHANCE)) this.learnRun(this.#streak);
     this.#streak = 0;
-    this.forgive(SUCCESS_WORTH);
+    this.#streakSince = undefined;
+    if (this.#score > 0) this.#lowerScore(SUCCESS_WORTH);
   }
 
   /** Quick to rise, because until it has risen, each run of failures costs a break. */

@@ -16,8 +16,11 @@ class MonotonicClock implements Clock {
 
   now(): number {
     const source = performance;
-    if (source !== this.#source) this.#offset += Math.ceil(this.#source.now());
-    return (this.#source = source).now() + this.#offset;
+    if (source !== this.#source) {
+      this.#offset += Math.ceil(this.#source.now());
+      this.#source = source;
+    }
+    return source.now() + this.#offset;
   }
 }
 
