@@ -65,6 +65,7 @@ describe("Nest's Logger", () => {
 
   it('hears the end of an outage that came from a snapshot', async () => {
     const { clock, db } = await setUp();
+    jest.spyOn(Date, 'now').mockReturnValue(0);
     db.open();
     defaultRegistry.restore(defaultRegistry.snapshot());
     clock.advance(5000);
