@@ -16,6 +16,8 @@ export default {
   transform: { '\\.ts$': ['ts-jest', { tsconfig: 'spec/tsconfig.json' }] },
   moduleNameMapper: { '^ofetch-breaker(/.*)?$': '<rootDir>/lib$1' },
   restoreMocks: true,
+  // Jest leaves one core idle, which of two is half.
+  maxWorkers: '100%',
   // A process that has run many specs keeps their heap and their async hooks, and slows those that follow.
   workerIdleMemoryLimit: '400MB',
   testTimeout: 30_000,
