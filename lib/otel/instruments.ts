@@ -1,8 +1,7 @@
 import { ValueType } from '@opentelemetry/api';
 import type { Attributes, BatchObservableCallback, Meter, Observable } from '@opentelemetry/api';
-import type { CircuitStatus } from '../circuit/circuit-status';
 import { sharedByBuilds } from '../support/shared-by-builds';
-import { Ledger, STATES, type Account } from './ledger';
+import { Ledger, STATES, type Account, type Reading } from './ledger';
 
 const ledgers = sharedByBuilds('otel.ledgers', () => new WeakMap<Meter, Ledger>());
 
@@ -18,9 +17,6 @@ export function ledgerOf(meter: Meter): Ledger {
   }
   return ledger;
 }
-
-/** A living circuit at the moment of a collection. */
-type Reading = CircuitStatus & { parts: number };
 
 interface Instrument {
   readonly description: string;
@@ -103,11 +99,7 @@ function observeInstruments(meter: Meter, ledger: Ledger): void {
     made.set(meter[make](`circuit_breaker.${name}`, { valueType: ValueType.INT, ...about }), read);
   }
   const collect: BatchObservableCallback = (result) => {
-    for (const [account, circuits] of ledger.read()) {
-      const readings = circuits.map((it) => ({
-        ...it.status(),
-        parts: it.gate.partSnapshots().length,
-      }));
+    for (const [account, readings] of ledger.read()) {
       for (const [observable, read] of made) {
         for (const [value, attributes] of read(readings, account))
           result.observe(observable, value, { ...account.attributes, ...attributes });

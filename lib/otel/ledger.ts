@@ -1,5 +1,6 @@
 import type { CircuitObserver } from '../circuit/circuit-host';
-import { emptyTotals, type CircuitTotals, type Transition } from '../circuit/circuit-status';
+import { emptyTotals, type CircuitStatus } from '../circuit/circuit-status';
+import type { CircuitTotals, Transition } from '../circuit/circuit-status';
 import type { OriginCircuit } from '../circuit/origin-circuit';
 import type { PartNews } from '../circuit/part';
 import type { CircuitState } from '../options/attachments';
@@ -14,6 +15,9 @@ export interface Account {
   readonly openings: Record<OpenReason, number>;
   partOpenings: number;
 }
+
+/** A living circuit at the moment of a collection. */
+export type Reading = CircuitStatus & { parts: number };
 
 export const STATES = ['closed', 'open', 'half-open', 'isolated'] as const;
 
@@ -78,12 +82,14 @@ export class Ledger implements CircuitObserver {
   }
 
   /** Every account with its living circuits, of which it may have none left. */
-  read(): Map<Account, OriginCircuit[]> {
-    const living = new Map<Account, OriginCircuit[]>();
+  read(): Map<Account, Reading[]> {
+    const living = new Map<Account, Reading[]>();
     for (const account of this.#accounts.values()) living.set(account, []);
     for (const circuit of [...this.#followed.keys()].flatMap((registry) => [...registry])) {
-      const account = this.#book(circuit, circuit.status());
-      if (!living.get(account)?.push(circuit)) living.set(account, [circuit]);
+      const parts = circuit.gate.partSnapshots().length;
+      const reading = Object.assign(circuit.status(), { parts });
+      const account = this.#book(circuit, reading);
+      if (!living.get(account)?.push(reading)) living.set(account, [reading]);
     }
     return living;
   }
@@ -99,7 +105,7 @@ export class Ledger implements CircuitObserver {
   }
 
   /** Adds a circuit's latest calls to its account, and returns that. */
-  #book(circuit: OriginCircuit, { totals, isDryRun }: Transition['after']): Account {
+  #book(circuit: OriginCircuit, { totals, isDryRun }: CircuitStatus): Account {
     const label = this.#labelOf(circuit.name);
     const key = `${String(isDryRun)} ${label}`;
     const account = this.#accounts.get(key) ?? emptyAccount(label, isDryRun);
