@@ -220,7 +220,9 @@ export class OriginCircuit extends CallRunner {
 
   /** @internal */
   refit(window: WindowShape, isFirst: boolean): void {
-    const { now, window: present } = this.status();
+    const { clock, settings } = this.gate.setup;
+    const now = clock.now();
+    const present = this.#policy.status(settings.rules, now).window;
     if (present.size !== window.size || present.duration !== window.duration) {
       this.#policy = new Policy({ ...this.#policy.save(now), window }, now);
     }
