@@ -66,7 +66,7 @@ export class CallTracker implements PermitIssuer {
       call,
       !!call.admitter && (ending === 'answer' || ending === 'trouble'),
     );
-    if (!call.admitter) this.dryRun?.ended(call, judgement, now);
+    if (!call.admitter) this.dryRun?.judged(call, stage, judgement, now);
     else if (call.wasTooSlow(ending === 'cancellation')) this.#countAsSlow([call], 'end', now);
     if (!call.admitter || call.isCounted) return;
 
@@ -119,8 +119,9 @@ export class CallTracker implements PermitIssuer {
       givenUp: ending === 'timeout' || ending === 'cancellation' ? ending : undefined,
       now,
       answeredAt: this.inFlight.answeredAt,
+      inFlight: this.inFlight.waiting,
       isLast: verdict !== 'success' && !this.inFlight.hasCompany(call),
-      mayBeImpatient: ending === 'timeout' && !isSlow && mayBeImpatient(call, outcome),
+      mayBeImpatient: ending === 'timeout' && !isSlow && this.#mayBeImpatient(call, outcome),
       judgement,
       outcome,
     };
@@ -145,10 +146,10 @@ export class CallTracker implements PermitIssuer {
     else if (!isTrouble && this.parts?.isEmpty) this.parts = undefined;
     return this.parts;
   }
-}
 
-/** A caller that can be told apart by its `timeout` becomes a part. A failure to connect is never its doing. */
-function mayBeImpatient(call: Call, outcome: Outcome | undefined): boolean {
-  if (call.isStreaming || (call.hasTimeout && call.hasRoute)) return false;
-  return outcome?.type === 'error' && !failedToConnect(outcome.error);
+  /** A part may be that of the impatient, so their timeouts count there. A failure to connect is never their doing. */
+  #mayBeImpatient(call: Call, outcome: Outcome | undefined): boolean {
+    if (call.isStreaming || call.admitter !== this.whole) return false;
+    return outcome?.type === 'error' && !failedToConnect(outcome.error);
+  }
 }

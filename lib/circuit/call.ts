@@ -8,6 +8,7 @@ import type { Latency } from '../policy/latency';
 import type { Decision } from '../policy/policy';
 import type { Haste, PolicyRules, Report, SentCall } from '../policy/sent-call';
 import { Link } from '../support/linked-list';
+import { ownValue } from '../support/plain-data';
 import type { CircuitEvents } from './circuit-events';
 import type { Phase } from './phase';
 
@@ -123,7 +124,7 @@ export class Call extends Link implements SentCall, JudgedCall {
     } catch {
       // As above.
     }
-    for (const key in traits) route = route.next(key).next(String(traits[key]));
+    for (const key in traits) route = route.next(key).next(String(ownValue(traits, key)));
     return route;
   }
 
@@ -133,7 +134,7 @@ export class Call extends Link implements SentCall, JudgedCall {
 
   /** It goes out. One that is not admitted does so only in a dry run. */
   begin(now: number, admitter?: Admitter, latency?: Latency, haste?: Haste): void {
-    this.admittedAt = now;
+    this.admittedAt = this.sentAt = now;
     this.admitter = admitter;
     this.phase = admitter?.phase;
     this.haste = haste;

@@ -24,6 +24,10 @@ export class CallsInFlight extends LinkedList<Call> {
     return this.#answeredAt;
   }
 
+  get waiting(): number {
+    return this.#waiting;
+  }
+
   add(call: Call): void {
     this.push(call);
     if (call.isWaiting) this.#waiting++;

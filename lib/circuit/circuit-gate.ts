@@ -12,13 +12,13 @@ import { PROBATION } from '../policy/tuning';
 import { monotonicClock } from '../support/clock';
 import { Call } from './call';
 import { CallTracker } from './call-tracker';
-import type { PartSnapshot } from './circuit-snapshot';
+import { explanationOf, type CircuitExplanation, type PartSnapshot } from './circuit-snapshot';
 import type { FlightStatus } from './circuit-status';
 import type { Cause, Trigger } from './command';
-import { DryRun, type DryRunTotals } from './dry-run';
+import { DryRun } from './dry-run';
 import type { GatedCircuit, Part } from './part';
 import { Permit } from './permit';
-import { isBorneOut } from './phase';
+import { failedProbesOf, isBorneOut } from './phase';
 import { ProbeLease } from './probe-lease';
 import { Waiters } from './waiters';
 
@@ -38,7 +38,7 @@ export class CircuitGate extends CallTracker implements Gate {
   }
 
   partSnapshots(): PartSnapshot[] {
-    return this.parts?.snapshots(this.setup.clock.now()) ?? [];
+    return this.parts?.list(this.setup.clock.now()).flatMap((it) => it.snapshot() ?? []) ?? [];
   }
 
   /** Whether the failures may be a part's: a route that has just worked has had none of them. */
@@ -48,9 +48,11 @@ export class CircuitGate extends CallTracker implements Gate {
     return !!this.#routes?.latencies().some(isSpared);
   }
 
-  dryRunTotals(): DryRunTotals | undefined {
+  explain(): CircuitExplanation {
+    const status = this.whole.status();
     if (this.setup.settings.named.observeOnly) this.dryRun ??= new DryRun();
-    return this.dryRun?.totals;
+    const hasFlakyPart = !!this.parts?.list(status.now).some((it) => it.isFlaky);
+    return explanationOf(status, this.partSnapshots(), hasFlakyPart, this.dryRun?.totals);
   }
 
   admit(
@@ -116,6 +118,7 @@ export class CircuitGate extends CallTracker implements Gate {
   }
 
   #partOf(call: Call, now: number): Part | undefined {
+    this.parts?.expire(now);
     return call.rules.tunesOpening ? this.parts?.route(call, now) : undefined;
   }
 
@@ -154,16 +157,21 @@ export class CircuitGate extends CallTracker implements Gate {
   ): Permit | BrokenCircuitError {
     const circuit = this.#circuitOf(part);
     const route = call.hasRoute ? call.routeFrom((this.#routes ??= new Route())) : undefined;
-    const latency = route?.latency;
-    const wait = circuit.issue(call, now, {
-      latency,
-      haste:
-        circuit.state === 'closed' ? undefined : this.#hasteOf(call, part ? undefined : latency),
-      least: part && circuit === this.whole ? (this.parts?.yieldFor(now) ?? 0) : 0,
-      hasWaited,
-    });
-    if (wait > 0)
-      return this.#refuse(call, circuit, wait, circuit === this.whole ? undefined : part);
+    const latency = route?.latency ?? circuit.latency;
+    if (
+      call.isTimed &&
+      call.settings.named.observeOnly &&
+      (circuit.lease?.holdsFor(now) ?? 0) > 0
+    ) {
+      // It would have waited for the probe, which a dry run may not make it do.
+      call.begin(now, circuit, latency);
+    } else {
+      const haste = circuit.state === 'closed' ? undefined : this.#hasteOf(call, part, route, now);
+      const least = part && circuit === this.whole ? this.#yieldFor(now) : 0;
+      const wait = circuit.issue(call, now, { latency, haste, least, hasWaited });
+      if (wait > 0)
+        return this.#refuse(call, circuit, wait, circuit === this.whole ? undefined : part);
+    }
     this.sent(call, now);
     const { lease } = circuit;
     return lease?.call === call
@@ -171,9 +179,20 @@ export class CircuitGate extends CallTracker implements Gate {
       : new Permit(this, call);
   }
 
+  /** The parts' calls leave the whole's probe to others, but not every one: a part may be the first to recover. */
+  #yieldFor(now: number): number {
+    return failedProbesOf(this.whole.phase) % 3 === 2 ? 0 : (this.parts?.yieldFor(now) ?? 0);
+  }
+
   /** Why a call may probe early, if it may. */
-  #hasteOf(call: Call, route: Latency | undefined): Haste | undefined {
-    if (route && call.rules.tunesOpening && this.parts?.isUnlike(call, route)) return 'unlike';
+  #hasteOf(
+    call: Call,
+    part: Part | undefined,
+    route: Route | undefined,
+    now: number,
+  ): Haste | undefined {
+    const isCompared = route && call.rules.tunesOpening;
+    if (isCompared && this.parts?.isUnlike(call, part, route.latency, now)) return 'unlike';
     const navigator = globalThis.navigator as Partial<Navigator> | undefined;
     return navigator?.userActivation?.isActive ? 'gesture' : undefined;
   }

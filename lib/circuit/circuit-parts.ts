@@ -1,114 +1,130 @@
 import { evidenceIn } from '../classify/evidence';
 import { failedToConnect } from '../classify/recognise';
 import { Parts } from '../parts/parts';
-import type { Suspect } from '../parts/suspects';
+import type { Failure, Suspect } from '../parts/suspects';
 import type { Latency } from '../policy/latency';
-import type { Decision } from '../policy/policy';
+import { isImpatient, type Decision } from '../policy/policy';
+import { PROBATION } from '../policy/tuning';
 import type { Call, CallReport } from './call';
-import type { PartSnapshot } from './circuit-snapshot';
 import { openingFor } from './command';
-import { Part, type GatedCircuit, type Whole } from './part';
+import { Part, type GatedCircuit, type Scope, type Whole } from './part';
 
-/** A circuit in trouble, and its parts. It brings each report to the one that it is about, and to the suspects. */
-export class CircuitParts extends Parts<Part> {
-  readonly #whole: Whole;
+/** A circuit in trouble, and its parts. It brings each report to the one that it is about, and to its suspects. */
+export class CircuitParts extends Parts<Part> implements Scope {
+  readonly names = [];
+  readonly circuit: Whole;
   /** While streams break off midway, a good beginning is no success. */
   #areStreamsCut = false;
 
   constructor(whole: Whole) {
     super();
-    this.#whole = whole;
+    this.circuit = whole;
   }
 
-  /** Whether a call is on a route that has not failed, or matches none of the suspects that explain the failures. */
-  isUnlike(call: Call, route: Latency): boolean {
+  /** Whether a call differs from those for which its part, or else the whole, is stopped. */
+  isUnlike(call: Call, part: Part | undefined, route: Latency, now: number): boolean {
     const { suspects } = this;
-    if (suspects.isEmpty) return false;
-    return (
-      suspects.hasSpared(route) || (suspects.accused.length > 0 && !suspects.find(call.traits))
-    );
-  }
-
-  snapshots(now: number): PartSnapshot[] {
-    return this.list(now).flatMap(({ names: part, circuit }) => {
-      const { phase, retryAfter, limit, lastHandled } = circuit.status();
-      const isFree = phase.state === 'closed' && !limit;
-      return isFree
-        ? []
-        : { part, state: phase.state, retryAfter, ...(lastHandled && { lastHandled }) };
-    });
+    if (!part) return !suspects.isEmpty && (suspects.hasSpared(route) || suspects.areUnlike(call));
+    // A part can be too wide, and take in a route of which nothing bad is known.
+    const hasFailed = suspects.hasFailed(route) || part.suspects.hasFailed(route);
+    const isUntried = !hasFailed && now - route.answeredAt > PROBATION;
+    return this.circuit.state === 'closed' && (isUntried || part.suspects.areUnlike(call));
   }
 
   report(call: Call, report: CallReport): Decision {
-    const whole = this.#whole;
-    // A call that left before its part was singled out is news of that part.
-    const isOfWhole = call.admitter === whole;
-    const part = isOfWhole && call.phase?.state === 'closed' && this.find(call);
-    if (part) return part.circuit.actOn(call, report);
-    if (!isOfWhole) return call.admitter?.actOn(call, report);
-    if (report.verdict === 'failure') return this.#failed(call, report);
-    const acquits =
-      report.verdict === 'success' && !report.givenUp && this.#succeeded(call, report);
-    return whole.actOn(call, acquits ? { ...report, acquits } : report);
+    const scope = this.#scopeOf(call, report.now);
+    if (!scope) return call.admitter?.actOn(call, report);
+    const isAnswer = report.verdict === 'success' && !report.givenUp;
+    const hasOwnQueue = call.latency.queue === 'rising' && scope.circuit.latency.queue !== 'rising';
+    if (report.verdict === 'failure' || (isAnswer && hasOwnQueue && !call.isStreaming)) {
+      return this.#failed(scope, call, report);
+    }
+    const acquits = isAnswer && this.#succeeded(scope, call, report);
+    return scope.circuit.actOn(call, acquits ? { ...report, acquits } : report);
+  }
+
+  /** A call that left before its part was singled out is news of that part. */
+  #scopeOf(call: Call, now: number): Scope | undefined {
+    const part = call.phase?.state === 'closed' ? this.find(call) : undefined;
+    if (part || call.admitter === this.circuit) return part ?? this;
+    return this.list(now).find((it) => it.circuit === call.admitter);
   }
 
   /** Says whether it has shown that the failures were those of parts. */
-  #succeeded(call: Call, { stage, now }: CallReport): boolean {
+  #succeeded(scope: Scope, call: Call, { stage, now }: CallReport): boolean {
     if (stage === 'head' && this.#areStreamsCut && !call.haste) return false;
-    const { suspects } = this;
-    suspects.addSuccess({ traits: call.traits, number: call.number, latency: call.latency });
+    const success = { traits: call.traits, number: call.number, latency: call.latency };
+    scope.suspects.addSuccess(success);
+    if (scope !== this) this.suspects.addSuccess(success);
     if (call.haste !== 'unlike' || !call.isCurrent || call.isStreaming) return false;
-    const { accused } = suspects;
+    const { accused } = scope.suspects;
     // The dependency may as well have recovered, so each gets a probe before users hear of it.
     for (const suspect of accused) {
-      const reason = suspect.latest.isOverdue ? 'hang' : 'failures';
-      this.#singleOut(suspect, now)?.command({ to: 'open', reason, ms: 0 }, 'restore');
+      const opening = { to: 'open', reason: suspect.latest.reason, ms: 0 } as const;
+      this.#singleOut(scope, suspect, now)?.command(opening, 'restore');
     }
-    return accused.length > 0;
+    // A part that has proved too wide goes, whatever is left of it.
+    return accused.length > 0 || scope !== this;
   }
 
-  #failed(call: Call, report: CallReport): Decision {
-    const { stage, givenUp, outcome, judgement, now } = report;
-    const isStale = !call.isCurrent && this.#whole.state === 'closed';
-    if (isStale || (call.isOverdue && stage !== 'overdue')) return this.#whole.actOn(call, report);
+  #failed(scope: Scope, call: Call, report: CallReport): Decision {
+    const { circuit, suspects } = scope;
+    const { stage, outcome, judgement, now } = report;
+    const isStale = !call.isCurrent && circuit.state === 'closed';
+    if (isStale || (call.isOverdue && stage !== 'overdue')) return circuit.actOn(call, report);
 
-    const { suspects } = this;
-    const { number, latency, settings, context } = call;
-    const traits = call.readTraits(true);
-    const isParticular = !outcome || !failedToConnect(evidenceIn(outcome));
-    suspects.noteFailure(latency, now);
-    const known = isParticular ? suspects.find(traits) : undefined;
+    const failure = failureOf(call, report);
+    suspects.noteFailure(call.latency, now);
+    const known = suspects.find(failure.pattern);
     const standsOut = known && suspects.standsOut(known);
-    const decision = this.#whole.actOn(call, standsOut ? { ...report, suspect: known } : report);
-    if (decision === 'void') return decision;
+    const decision = circuit.actOn(call, standsOut ? { ...report, suspect: known } : report);
+    if (decision === 'void' && failure.pattern.length === 0) return decision;
 
     this.#areStreamsCut = call.isStreaming;
-    const [isOverdue, timedOut] = [stage === 'overdue', givenUp === 'timeout'];
-    const failure = { traits, number, at: now, latency, isOverdue, timedOut, isParticular };
     const suspect = suspects.addFailure(failure);
     if (decision === 'single-out') {
-      const opening = openingFor(isOverdue ? 'hang' : 'failures', judgement, call);
-      this.#singleOut(suspect, now)?.command(opening, {
+      const trigger = {
         cause: 'call',
-        settings,
-        context,
+        settings: call.settings,
+        context: call.context,
         outcome,
-      });
+      } as const;
+      this.#singleOut(scope, suspect, now)?.command(
+        openingFor(failure.reason, judgement, call),
+        trigger,
+      );
     }
     return decision;
   }
 
   /** A part starts from what its suspect has shown. */
-  #singleOut(suspect: Suspect, now: number): GatedCircuit | undefined {
+  #singleOut({ names, suspects }: Scope, suspect: Suspect, now: number): GatedCircuit | undefined {
     const { failures, since, latest } = suspect;
-    const { size, duration } = this.#whole.status().window;
+    const { size, duration } = this.circuit.status().window;
     const learnt = {
       latency: latest.latency.save(),
       arrivals: { count: failures, span: now - since },
       unresponsive: latest.timedOut,
     };
     const record = { window: { size, duration }, streak: failures, learnt };
-    const make = (names: string[]): Part => new Part(names, this.#whole, record);
-    return this.singleOut(suspect, now, make)?.circuit;
+    const all = [...new Set([...names, ...suspects.namesOf(suspect)])];
+    return this.singleOut(suspect, suspects, now, () => new Part(all, this.circuit, record))
+      ?.circuit;
   }
+}
+
+/** Impatience is the fault of a call's `timeout` alone, and a failure to connect that of no trait. */
+function failureOf(call: Call, report: CallReport): Failure {
+  const { verdict, stage, givenUp, outcome, now } = report;
+  const traits = call.readTraits(true);
+  const suspected = isImpatient(call, report) ? traits.patternOf('timeout') : traits.pattern;
+  return {
+    traits,
+    pattern: outcome && failedToConnect(evidenceIn(outcome)) ? [] : suspected,
+    number: call.number,
+    latency: call.latency,
+    at: now,
+    reason: verdict === 'success' ? 'overload' : stage === 'overdue' ? 'hang' : 'failures',
+    timedOut: givenUp === 'timeout',
+  };
 }

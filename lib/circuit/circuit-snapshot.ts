@@ -80,11 +80,12 @@ export function snapshotOf(
 export function explanationOf(
   status: CircuitStatus,
   parts: PartSnapshot[],
+  hasFlakyPart: boolean,
   dryRun: DryRunTotals | undefined,
 ): CircuitExplanation {
   const names = parts.map(({ part }) => part);
   return {
-    summary: `${status.isDryRun ? 'Dry run: ' : ''}${summarise(status, names)}`,
+    summary: `${status.isDryRun ? 'Dry run: ' : ''}${summarise(status, names, hasFlakyPart)}`,
     inFlight: status.inFlight,
     oldestCall: Math.round(status.oldestCall),
     usualLatency: status.usualLatency,

@@ -22,10 +22,16 @@ export class DryRun {
     this.#totals.refused++;
   }
 
-  /** A stream counts at its head. A call that its caller gave up on has no verdict of its own. */
-  ended(call: Call, { verdict, ending }: Judgement, now: number): void {
-    if (call.isCounted) return;
-    call.counted();
+  /** A stream counts at its head, and anew if it ends. A call that its caller gave up on has no verdict. */
+  judged(call: Call, stage: 'head' | 'end', { verdict, ending }: Judgement, now: number): void {
+    if (call.isStreaming) {
+      if (verdict !== 'failure') return;
+      this.#totals.succeeded--;
+      this.#totals.waited -= call.waited;
+    } else if (stage === 'head') {
+      call.answer(now, false);
+      call.stream(false);
+    }
     if (verdict === 'failure') this.#totals.failed++;
     else if (verdict === 'success' && ending !== 'cancellation') this.#totals.succeeded++;
     this.#totals.waited += now - call.admittedAt;

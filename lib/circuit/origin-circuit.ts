@@ -15,7 +15,7 @@ import { CallRunner } from './call-runner';
 import { CircuitGate } from './circuit-gate';
 import { StandaloneHost, type CircuitHost, type CircuitObserver } from './circuit-host';
 import { restored, type CircuitRecord } from './circuit-record';
-import { explanationOf, snapshotOf } from './circuit-snapshot';
+import { snapshotOf } from './circuit-snapshot';
 import type { CircuitExplanation, CircuitSnapshot } from './circuit-snapshot';
 import { emptyTotals, type CircuitStatus } from './circuit-status';
 import { CLOSE, isByHand, openingFor } from './command';
@@ -105,7 +105,7 @@ export class OriginCircuit extends CallRunner {
 
   /** Why the circuit is open, or why it is not, with what it has learnt. Asking changes nothing. */
   explain(): CircuitExplanation {
-    return explanationOf(this.status(), this.gate.partSnapshots(), this.gate.dryRunTotals());
+    return this.gate.explain();
   }
 
   /** The circuit's state and counts, as plain JSON. */
@@ -126,6 +126,11 @@ export class OriginCircuit extends CallRunner {
   /** @internal */
   get lease(): Lease | undefined {
     return this.#lease;
+  }
+
+  /** @internal */
+  get latency(): Policy['latency'] {
+    return this.#policy.latency;
   }
 
   /** @internal */
@@ -160,7 +165,7 @@ export class OriginCircuit extends CallRunner {
     const mayHasten = isDue && before.state !== 'closed' && before.reason !== 'manual' && !least;
     if (!this.#policy.arrived(call, now, wait, mayHasten ? haste : undefined))
       return this.#refuse(wait);
-    call.begin(now, this, latency ?? this.#policy.latency, haste);
+    call.begin(now, this, latency, haste);
     return before.state === 'closed' ? 0 : this.#beginProbe(call, wait > 0 || hasWaited);
   }
 

@@ -1,10 +1,13 @@
 import type { ClosedEvent, OpenedEvent } from '../options/circuit-options';
+import { Suspects } from '../parts/suspects';
+import type { Latency } from '../policy/latency';
 import type { PolicyRecord } from '../policy/policy-status';
 import type { WindowShape } from '../policy/sampling-window';
 import type { Haste } from '../policy/sent-call';
-import { MIN_FAILURES } from '../policy/tuning';
+import { MAX_FIRST_BREAK, MIN_FAILURES } from '../policy/tuning';
 import { closedEvent, openedEvent } from './announce';
 import type { Admitter, Call } from './call';
+import type { PartSnapshot } from './circuit-snapshot';
 import type { CircuitStatus, Transition } from './circuit-status';
 import type { Commandable } from './command';
 import type { Lease } from './probe-lease';
@@ -13,6 +16,8 @@ import type { Lease } from './probe-lease';
 export interface GatedCircuit extends Admitter, Commandable {
   readonly name: string;
   readonly lease: Lease | undefined;
+  /** That of all its calls. */
+  readonly latency: Latency;
   status(): CircuitStatus;
   /** Admits the call and gives 0, or gives the whole milliseconds to wait, which are at least `least`. */
   issue(call: Call, now: number, terms: IssueTerms): number;
@@ -20,7 +25,7 @@ export interface GatedCircuit extends Admitter, Commandable {
 
 /** What the gate has found out about a call that has come. */
 export interface IssueTerms {
-  readonly latency: Call['latency'] | undefined;
+  readonly latency: Latency;
   readonly haste: Haste | undefined;
   readonly least: number;
   readonly hasWaited: boolean;
@@ -38,10 +43,18 @@ export type PartNews =
   | [name: 'partOpened', event: OpenedEvent & { part: readonly string[] }]
   | [name: 'partClosed', event: ClosedEvent & { part: readonly string[] }];
 
-/** The calls of one pattern, with a circuit of their own. It tells when they stop and when they go on. */
-export class Part {
+/** A whole or a part, with what may turn out to be its own parts. */
+export interface Scope {
   readonly names: readonly string[];
   readonly circuit: GatedCircuit;
+  readonly suspects: Suspects;
+}
+
+/** The calls of one pattern, with a circuit of their own. It tells when they stop and when they go on. */
+export class Part implements Scope {
+  readonly names: readonly string[];
+  readonly circuit: GatedCircuit;
+  readonly suspects = new Suspects();
   readonly #whole: Whole;
   #hasEnded = false;
   /** The opening that users have heard of, until they hear of its end. */
@@ -53,11 +66,28 @@ export class Part {
     this.circuit = whole.divide(this, record);
   }
 
-  /** One that still fails often stays, since it has learnt which of its runs of failures are chance. */
+  /** One that is flaky stays, since it has learnt which of its runs of failures are chance. */
   get isOver(): boolean {
-    if (this.circuit.state !== 'closed') return false;
-    const { outage, window } = this.circuit.status();
-    return !outage && window.failures <= window.calls / MIN_FAILURES;
+    return this.circuit.state === 'closed' && !this.circuit.status().outage && !this.isFlaky;
+  }
+
+  /** Whether its calls go out, and still fail often. */
+  get isFlaky(): boolean {
+    const { phase, window } = this.circuit.status();
+    return phase.state === 'closed' && window.failures > window.calls / MIN_FAILURES;
+  }
+
+  /** One that was singled out on suspicion, and has had no call since to bear that out, is no news. */
+  snapshot(): PartSnapshot | undefined {
+    const { phase, retryAfter, limit, lastHandled, outage } = this.circuit.status();
+    const isDoubtful = !this.#told && (outage?.age ?? 0) > MAX_FIRST_BREAK;
+    if (!limit && (phase.state === 'closed' || isDoubtful)) return undefined;
+    return {
+      part: this.names,
+      state: phase.state,
+      retryAfter,
+      ...(lastHandled && { lastHandled }),
+    };
   }
 
   changed(_: unknown, transition: Transition): void {

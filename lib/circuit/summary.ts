@@ -26,7 +26,11 @@ export function whyOpened(reason: OpenReason, status: CircuitStatus, isAsked = f
 }
 
 /** Why a circuit is open, or why it is not although calls fail or wait. `parts` are those that are stopped. */
-export function summarise(status: CircuitStatus, parts: (readonly string[])[] = []): string {
+export function summarise(
+  status: CircuitStatus,
+  parts: (readonly string[])[] = [],
+  hasFlakyPart = false,
+): string {
   const { phase, window, objection, limit, oldestCall, usualLatency } = status;
   if (phase.state === 'isolated') return 'It is isolated by hand, until close() is called.';
   if (phase.state !== 'closed') {
@@ -37,6 +41,7 @@ export function summarise(status: CircuitStatus, parts: (readonly string[])[] = 
   const names = [...new Set(parts.map((it) => `(${it.join(', ')})`))].slice(0, 3).join(', ');
   const news = [
     parts.length > 0 && `It stops ${count(parts.length, 'part')} by ${names}, and no other call`,
+    hasFlakyPart && 'Calls of one part fail often, but enough of them succeed',
     limit && `It lets ${count(limit, 'call')} out at once, to find what the dependency can take`,
     window.failures > 0 && `${failedShare(status)}${objection ? `, but ${objection}` : ''}`,
     oldestCall > Math.max(BLIP, 4 * usualLatency) && whyWaiting(status),
@@ -57,6 +62,7 @@ function failedShare({ window }: CircuitStatus): string {
 }
 
 function waiting({ inFlight, oldestCall }: CircuitStatus): string {
+  if (inFlight === 0) return 'their callers gave up';
   return `${count(inFlight, 'call')} had waited for up to ${duration(oldestCall)}`;
 }
 
@@ -65,5 +71,5 @@ function whyWaiting({ inFlight, oldestCall, patience, rules }: CircuitStatus): s
   if (!rules.seesHangs && !rules.slowAfter) return `It has ${calls}, but slowCallDuration is off`;
   return oldestCall < patience
     ? `It has ${calls}, but none is overdue before ${duration(patience)}`
-    : `It has ${calls}, but too few have been found overdue: a slow or new route may take longer`;
+    : `It has ${calls}, but too few have been found overdue: they are found as further calls come, and later on a slow or new route`;
 }

@@ -39,10 +39,13 @@ export class Parts<P extends Part> {
     return this.#entryOf(call)?.part;
   }
 
-  /** `find`, for a call that has just come. */
-  route(call: HasTraits, now: number): P | undefined {
+  expire(now: number): void {
     this.suspects.expire(now);
     for (const entry of this.#entries) if (!isAlive(entry, now)) this.#remove(entry);
+  }
+
+  /** `find`, for a call that has just come. */
+  route(call: HasTraits, now: number): P | undefined {
     let entry = this.#entryOf(call);
     for (; entry?.part.isOver; entry = this.#entryOf(call)) this.#remove(entry);
     if (entry) entry.calledAt = now;
@@ -55,18 +58,19 @@ export class Parts<P extends Part> {
     return Math.max(0, Math.ceil(this.#otherCallAt + MAX_FIRST_BREAK - now));
   }
 
-  /** Makes a part of a suspect, unless one can take it in. `make` is told the names of what singles it out. */
-  singleOut(suspect: Suspect, now: number, make: (names: string[]) => P): P | undefined {
-    const distinction = this.suspects.distinction(suspect);
+  /** Makes a part of one of some suspects, unless a part can take it in. */
+  singleOut(suspect: Suspect, suspects: Suspects, now: number, make: () => P): P | undefined {
     // The rare traits go first, so that most calls are told apart at once.
-    const pattern = [...new Set([...distinction, ...suspect.pattern])];
-    this.suspects.remove(suspect);
+    const pattern = [...new Set([...suspects.distinction(suspect), ...suspect.pattern])];
+    suspects.remove(suspect);
     if (this.#widenNearCopy(suspect, now)) return undefined;
     if (this.#entries.length === MAX_PARTS) {
       this.#remove(this.#entries.reduce((a, b) => (b.calledAt < a.calledAt ? b : a)));
     }
-    const part = make(suspect.latest.traits.namesOf(distinction));
+    const part = make();
     this.#entries.push({ part, pattern, calledAt: now });
+    // A call belongs to the narrowest part that it matches.
+    this.#entries.sort((a, b) => b.pattern.length - a.pattern.length);
     return part;
   }
 

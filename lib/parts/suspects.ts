@@ -14,10 +14,10 @@ export interface Sample {
 /** A call that has failed. */
 export interface Failure extends Sample {
   readonly at: number;
-  readonly isOverdue: boolean;
+  readonly reason: 'failures' | 'hang' | 'overload';
   readonly timedOut: boolean;
-  /** Whether it could have had anything to do with what the call asked. */
-  readonly isParticular: boolean;
+  /** Those of its traits that can have had anything to do with it. */
+  readonly pattern: Pattern;
 }
 
 /** What some recent failures have in common, and no success since. */
@@ -56,8 +56,9 @@ export class Suspects {
     return failures >= MIN_FAILURES - 1 ? repeated : [];
   }
 
-  find(traits: Traits): Suspect | undefined {
-    return this.#all.find(({ pattern }) => traits.matches(pattern));
+  /** The suspect that a call, or a failure, with this pattern belongs to. */
+  find(pattern: Pattern): Suspect | undefined {
+    return this.#all.find((it) => it.pattern.every((hash) => pattern.includes(hash)));
   }
 
   /** Whether other calls have succeeded amid a suspect's failures, and chance does not explain those. */
@@ -78,6 +79,16 @@ export class Suspects {
     return unseen.length > 0 ? unseen : pattern.filter(lacking);
   }
 
+  namesOf(suspect: Suspect): string[] {
+    const others = this.#witnesses.map(({ traits }) => traits);
+    return suspect.latest.traits.namesOf(this.distinction(suspect), others);
+  }
+
+  /** Whether a call matches none of the suspects, while they explain the failures. */
+  areUnlike(call: { readonly traits: Traits }): boolean {
+    return this.accused.length > 0 && !this.#all.some((it) => call.traits.matches(it.pattern));
+  }
+
   /** Whether a route has succeeded since it last failed, while the failures can be a part's at all. */
   hasSpared(route: Latency): boolean {
     const isOfAll = this.#all.some(({ pattern }) => pattern.length === 0);
@@ -89,6 +100,10 @@ export class Suspects {
     return this.#witnesses.some(
       (it) => (it.number > first || this.hasSpared(it.latency)) && it.traits.matches(pattern),
     );
+  }
+
+  hasFailed(route: Latency): boolean {
+    return this.#failedAt.has(route);
   }
 
   noteFailure(route: Latency, now: number): void {
@@ -107,8 +122,8 @@ export class Suspects {
 
   /** Returns the failure's suspect. */
   addFailure(latest: Failure): Suspect {
-    const known = latest.isParticular ? this.find(latest.traits) : undefined;
-    const pattern = latest.isParticular ? latest.traits.pattern : [];
+    const { pattern } = latest;
+    const known = this.find(pattern);
     const before = known ?? { pattern, failures: 0, since: latest.at, first: latest.number };
     const suspect = { ...before, failures: before.failures + 1, latest };
     this.#all = [...this.#all.filter((it) => it !== known), suspect];

@@ -16,8 +16,8 @@ export interface LimitTerms {
  */
 export class ConcurrencyLimit {
   readonly #terms: LimitTerms;
-  /** The calls that may hold a slot. Those that no longer do are dropped when room is wanted. */
-  #holders: SentCall[] = [];
+  /** The calls that may hold a slot. Those that have waited too long for that are dropped when room is wanted. */
+  readonly #holders = new Set<SentCall>();
   #limit: number;
   #refusedAt: number;
   #cutAt = -Infinity;
@@ -43,11 +43,15 @@ export class ConcurrencyLimit {
   }
 
   isFull(now: number): boolean {
-    return this.#holders.length >= this.calls && this.#slotsTaken(now) >= this.calls;
+    return this.#holders.size >= this.calls && this.#slotsTaken(now) >= this.calls;
   }
 
   admitted(call: SentCall): void {
-    this.#holders.push(call);
+    this.#holders.add(call);
+  }
+
+  released(call: SentCall): void {
+    this.#holders.delete(call);
   }
 
   refused(now: number): void {
@@ -71,16 +75,18 @@ export class ConcurrencyLimit {
     this.#set(this.#limit * 0.7);
   }
 
-  /** A call holds no slot once it is long late, or may be one of those that are slow by nature. */
   #slotsTaken(now: number): number {
-    this.#holders = this.#holders.filter(({ isWaiting, sentAt, latency }) => {
-      if (!isWaiting || latency.usual > MIN_PATIENCE) return false;
-      return latency.hasSlowCalls ? latency.isPrompt(now - sentAt) : now - sentAt < latency.late;
-    });
-    return this.#holders.length;
+    for (const call of this.#holders) if (!holdsSlot(call, now)) this.released(call);
+    return this.#holders.size;
   }
 
   #set(limit: number): void {
     this.#limit = Math.min(Math.max(limit, 1), MAX_LIMIT);
   }
+}
+
+/** A call holds no slot once it is long late, or may be one of those that are slow by nature. */
+function holdsSlot({ isWaiting, sentAt, latency }: SentCall, now: number): boolean {
+  if (!isWaiting || latency.usual > MIN_PATIENCE) return false;
+  return latency.hasSlowCalls ? latency.isPrompt(now - sentAt) : now - sentAt < latency.late;
 }

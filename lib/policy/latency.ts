@@ -1,3 +1,5 @@
+import { QueueWatch } from './queue-watch';
+import type { Report, SentCall } from './sent-call';
 import { FIRST_PATIENCE, JITTER, LONGEST_MEMORY, MAX_WEIGHT, MEMORY } from './tuning';
 import { MIN_PATIENCE, MIN_QUEUE, ORDERLY_ANSWERS } from './tuning';
 
@@ -23,6 +25,7 @@ export class Latency {
   #answers: number;
   #learntAt = 0;
   #slow: SlowAnswer | undefined;
+  #queue: QueueWatch | undefined;
 
   constructor(record?: LatencyRecord) {
     this.#logUsual = Math.log((record?.usual ?? 0) + 1);
@@ -47,8 +50,12 @@ export class Latency {
 
   /** How long a call may go unanswered before that is a failure. */
   get patience(): number {
-    const least = this.isSettled ? MIN_PATIENCE : FIRST_PATIENCE;
-    return Math.max(least, 4 * this.usual, 1.5 * this.#slowest);
+    return Math.max(this.leastPatience, this.isSettled ? 0 : FIRST_PATIENCE);
+  }
+
+  /** The patience that the answers so far call for, though slower ones may be on their way. */
+  get leastPatience(): number {
+    return Math.max(MIN_PATIENCE, 4 * this.usual, 1.5 * this.#slowest);
   }
 
   /** When the latest success came. */
@@ -63,6 +70,22 @@ export class Latency {
   /** Whether some calls are slow by nature, as long polls are. */
   get hasSlowCalls(): boolean {
     return this.#slowest > MIN_PATIENCE;
+  }
+
+  /** Whether the latest answer was not prompt, and whether the latest few have come ever later. */
+  get queue(): 'none' | 'possible' | 'rising' {
+    return this.#queue?.isRising ? 'rising' : this.#queue ? 'possible' : 'none';
+  }
+
+  /** Follows the queue that a success may have stood in, and says whether that is an overload. */
+  seesOverload(call: SentCall, report: Report, isExpected: boolean): boolean {
+    if (call.latency.isPrompt(call.waited)) this.#queue = undefined;
+    else this.#queue ??= new QueueWatch(call, report);
+    return !!this.#queue?.add(call, report, isExpected);
+  }
+
+  forgetQueue(): void {
+    this.#queue = undefined;
   }
 
   /** An answer that is not `typical` says how slow the dependency can be, but not what is usual. */

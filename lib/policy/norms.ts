@@ -1,6 +1,5 @@
 import { Latency, type LatencyRecord } from './latency';
-import { QueueWatch } from './queue-watch';
-import type { SentCall } from './sent-call';
+import type { Report, SentCall } from './sent-call';
 import { Thaw } from './thaw';
 import { MIN_PATIENCE } from './tuning';
 
@@ -9,27 +8,23 @@ export class Norms {
   readonly latency: Latency;
   #answeredAt = 0;
   #silenceEndedAt = 0;
-  #queue: QueueWatch | undefined;
   #thaw: Thaw | undefined;
 
   constructor(record: LatencyRecord | undefined) {
     this.latency = new Latency(record);
   }
 
-  /** Whether the latest answer was not prompt, and whether the latest few have come ever later. */
-  get queue(): 'none' | 'possible' | 'rising' {
-    return this.#queue?.isRising ? 'rising' : this.#queue ? 'possible' : 'none';
+  /** Whether answers come ever later, on a call's route or on all. */
+  isQueueing({ latency }: SentCall): boolean {
+    return latency.queue === 'rising' || this.latency.queue === 'rising';
   }
 
-  /** Follows the queue that a success may have stood in, and says whether that is an overload. */
-  seesOverload(call: SentCall, now: number, isExpected: boolean): boolean {
-    if (call.latency.isPrompt(call.waited)) this.#queue = undefined;
-    else this.#queue ??= new QueueWatch(call);
-    return !!this.#queue?.add(call, now, isExpected);
-  }
-
-  forgetQueue(): void {
-    this.#queue = undefined;
+  /** What a success shows to be overloaded: all, or only its route, whose queue other routes would hide. */
+  overloadOf(call: SentCall, report: Report, isExpected: boolean): 'all' | 'route' | undefined {
+    const isOfRoute =
+      call.latency !== this.latency && call.latency.seesOverload(call, report, false);
+    if (this.latency.seesOverload(call, report, isExpected)) return 'all';
+    return isOfRoute ? 'route' : undefined;
   }
 
   learn(call: SentCall, now: number, isWell: boolean): void {
@@ -42,7 +37,7 @@ export class Norms {
       this.#thaw ??= new Thaw(this.#silenceEndedAt);
       if (this.#thaw.explains(call, [latency, this.latency], now)) return;
     }
-    if (this.#queue?.isRising) return;
+    if (this.isQueueing(call)) return;
 
     const isTypical = isWell && !call.isOverdue;
     latency.learn(waited, now, isTypical, hasOvertaken);

@@ -1,5 +1,5 @@
 import { ConcurrencyLimit } from './concurrency-limit';
-import type { Haste } from './sent-call';
+import type { Haste, SentCall } from './sent-call';
 import { EARLY_PROBES, FIRST_LIMIT_LIFE, GOOD_SPELL, MAX_LIMIT_LIFE } from './tuning';
 import { MAX_FIRST_BREAK, MAX_TOLERANCE, MIN_TOLERANCE, MOMENT, PROBATION } from './tuning';
 
@@ -113,6 +113,10 @@ export class Outage {
     this.#lull = now - this.#calledAt;
     this.#calledAt = now;
     if (isRefused) this.#refused++;
+  }
+
+  released(call: SentCall): void {
+    this.#limit?.released(call);
   }
 
   succeeded(): void {

@@ -90,9 +90,11 @@ export class Policy {
   reported(call: SentCall, report: Report, standing: Standing): Decision {
     const { verdict, givenUp, now } = report;
     const isCurrent = standing !== 'past';
+    if (!call.isWaiting) this.#outage?.released(call);
     if (isCurrent && call.isStreaming) this.#evidence.countStreams(-1);
     if (verdict === 'failure') {
-      return isImpatient(call, report) ? 'void' : this.#failed(call, report, standing);
+      const isVoid = !report.suspect && isImpatient(call, report);
+      return isVoid ? 'void' : this.#failed(call, report, standing);
     }
     if (verdict === 'ignore') {
       // Failures that were waiting for this call's success have waited in vain.
@@ -108,7 +110,11 @@ export class Policy {
   /** Calls are being stopped. That begins an outage, or goes on with one. */
   opened(reason: OpenReason, wasClosed: boolean, now: number): void {
     if (!this.#outage || (wasClosed && reason === 'manual')) this.#outage = new Outage({}, now);
-    const symptom = symptomOf(reason, this.#isUnresponsive, wasClosed ? this.#norms.queue : 'none');
+    const symptom = symptomOf(
+      reason,
+      this.#isUnresponsive,
+      wasClosed ? this.latency.queue : 'none',
+    );
     // A probe that passed amid prompt failures has shown how few calls succeed.
     const wasLuck = reason === 'relapse' && symptom === 'errors' && !this.#outage.hasGoodSpell;
     if (wasLuck) this.#evidence.learnRun(Infinity);
@@ -120,7 +126,7 @@ export class Policy {
     const { size, duration } = this.#evidence.window;
     this.#isUnresponsive = false;
     this.#objection = undefined;
-    this.#norms.forgetQueue();
+    this.latency.forgetQueue();
     if (closing.how === 'afresh') {
       this.#evidence = new Evidence({ window: { size, duration }, streak: 0 }, now);
     } else if (closing.how !== 'as-it-was') {
@@ -173,14 +179,15 @@ export class Policy {
     return { window, streak, ...(limit && { limit }), learnt };
   }
 
-  #succeeded(call: SentCall, { stage, now }: Report, standing: Standing): Decision {
+  #succeeded(call: SentCall, report: Report, standing: Standing): Decision {
+    const { stage, suspect, now } = report;
     const norms = this.#norms;
     const outage = this.#outage;
     const isAnswer = call.isTimed && !call.isStreaming;
-    const isOverload = isAnswer && norms.seesOverload(call, now, !!outage?.isOverload);
+    const overload = isAnswer && norms.overloadOf(call, report, !!outage?.isOverload);
     // Latency is worth knowing whichever phase admitted the call.
     if (isAnswer && !outage?.isOverload) norms.learn(call, now, !outage && !this.#isUnresponsive);
-    if (call.isOverdue && outage?.isInDoubt && norms.queue !== 'rising') return 'acquit';
+    if (call.isOverdue && outage?.isInDoubt && !norms.isQueueing(call)) return 'acquit';
     if (standing === 'past') return undefined;
 
     this.#isUnresponsive = false;
@@ -194,9 +201,8 @@ export class Policy {
       limit?.succeeded(call, now);
     }
     const { tunesOpening, tunesBreaks, seesHangs } = call.rules;
-    return isOverload && !limit && tunesOpening && tunesBreaks && seesHangs
-      ? 'overload'
-      : undefined;
+    if (!overload || limit || !(tunesOpening && tunesBreaks && seesHangs)) return undefined;
+    return overload === 'all' ? 'overload' : suspect && 'single-out';
   }
 
   #failed(call: SentCall, report: Report, standing: Standing): Decision {
@@ -248,7 +254,7 @@ export class Policy {
 }
 
 /** Timeouts that follow slow answers, and a hang that follows ever slower ones, are a queue's. */
-function symptomOf(reason: OpenReason, timedOut: boolean, queue: Norms['queue']): Symptom {
+function symptomOf(reason: OpenReason, timedOut: boolean, queue: Latency['queue']): Symptom {
   if (reason === 'overload') return reason;
   if (reason === 'hang') return queue === 'rising' ? 'overload' : reason;
   if (!timedOut) return 'errors';
@@ -257,9 +263,9 @@ function symptomOf(reason: OpenReason, timedOut: boolean, queue: Norms['queue'])
 
 /**
  * Whether a timeout came before the dependency usually answers, and so says nothing. If it has answered
- * nobody for a whole patience, the usual no longer excuses a caller that really waited.
+ * nobody for several times that, the usual no longer excuses a caller that really waited.
  */
-function isImpatient({ rules, waited, latency }: SentCall, report: Report): boolean {
+export function isImpatient({ rules, waited, latency }: SentCall, report: Report): boolean {
   if (!report.mayBeImpatient || !rules.tunesOpening || waited >= latency.usual) return false;
-  return waited < MIN_WAIT || report.now - report.answeredAt < latency.patience;
+  return waited < MIN_WAIT || report.now - report.answeredAt < latency.leastPatience;
 }

@@ -1,4 +1,4 @@
-import type { SentCall } from './sent-call';
+import type { Report, SentCall } from './sent-call';
 import { MOMENT, QUEUE_RISES } from './tuning';
 
 interface Answer {
@@ -12,13 +12,15 @@ interface Answer {
  */
 export class QueueWatch {
   readonly #first: number;
+  readonly #firstInFlight: number;
   #rises = 0;
   #secondEndsAt = -Infinity;
   #quickest: Answer | undefined;
   #before: Answer | undefined;
 
-  constructor(first: SentCall) {
+  constructor(first: SentCall, { inFlight }: Report) {
     this.#first = first.waited;
+    this.#firstInFlight = inFlight;
   }
 
   /** Whether answers have begun to look like a queue's, and so say nothing of what is normal. */
@@ -27,7 +29,11 @@ export class QueueWatch {
   }
 
   /** Says whether the queue is now certain, and long enough to act on. One that `isExpected` soon is. */
-  add({ sentAt, waited, latency }: SentCall, now: number, isExpected: boolean): boolean {
+  add(
+    { sentAt, waited, latency }: SentCall,
+    { now, inFlight }: Report,
+    isExpected: boolean,
+  ): boolean {
     if (now > this.#secondEndsAt) {
       this.#rises = hasRisen(this.#before, this.#quickest) ? this.#rises + 1 : 0;
       [this.#before, this.#quickest] = [this.#quickest, undefined];
@@ -36,7 +42,9 @@ export class QueueWatch {
     if (waited < (this.#quickest?.waited ?? Infinity)) this.#quickest = { sentAt, waited };
     const length = this.#before?.waited ?? 0;
     if (isExpected && this.#rises > 0 && length > 1.5 * this.#first) return true;
-    return this.#rises >= QUEUE_RISES && length > latency.late;
+    // Callers that each await their call make no queue, however slow their pages become.
+    const hasPiledUp = inFlight >= this.#firstInFlight + QUEUE_RISES;
+    return hasPiledUp && this.#rises >= QUEUE_RISES && length > latency.late;
   }
 }
 

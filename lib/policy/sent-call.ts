@@ -52,10 +52,12 @@ export interface Report {
   readonly now: number;
   /** When the dependency last answered any call, well or badly. */
   readonly answeredAt: number;
+  /** The calls to the dependency that still wait. */
+  readonly inFlight: number;
   /** Whether no other call is in flight. */
   readonly isLast: boolean;
   /** For a timeout: whether nothing but the caller's impatience may be behind it. */
   readonly mayBeImpatient?: boolean;
-  /** For a failure: the like ones before it, if the calls that differ from those succeed. */
+  /** For a failure, or an answer from a queue: the like ones before it, if the calls that differ from those succeed. */
   readonly suspect?: { readonly failures: number; readonly since: number };
 }

@@ -105,7 +105,7 @@ export class OutageLog implements CircuitObserver {
     // A process can be guarded beside Nest or Nitro. Only the latest of their logs speaks.
     if (observers.find((it) => 'isLog' in it) !== this) return;
     const isDryRun = gate.setup.settings.named.observeOnly && !news.startsWith('isolated');
-    const tally = isDryRun && level === 'log' ? tallyOf(gate.dryRunTotals()) : '';
+    const tally = isDryRun && level === 'log' ? tallyOf(gate.explain().dryRun) : '';
     const line = `Circuit ${quote(name)}${isDryRun ? ' (dry run)' : ''} ${news}${tally}`;
     const write = (text: string): unknown => this.#writer[level](text);
     callSafely(write, line, gate.events.report.bind(gate.events, { name }));

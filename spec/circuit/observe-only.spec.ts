@@ -1,5 +1,6 @@
 import { BrokenCircuitError, IsolatedCircuitError } from 'ofetch-breaker';
 import { dueRig, hang, openRig, refusal, succeed, throwing } from '../support/circuit-rig';
+import { itemsOf } from '../support/items';
 import { rejection } from '../support/rejection';
 
 describe('observeOnly', () => {
@@ -47,6 +48,24 @@ describe('observeOnly', () => {
     expect(circuit.state).toBe('half-open');
     await probe.succeed();
     expect(transitions).toEqual(['opened', 'halfOpened', 'closed']);
+  });
+
+  it('counts no call as refused that would have waited for the probe, and been served', async () => {
+    const { circuit, clock } = openRig({ observeOnly, breakDuration: 'auto' });
+    clock.advance(60_000);
+    await Promise.all(Array.from({ length: 20 }, () => circuit.execute(async () => 'ran')));
+    expect(circuit.snapshot().totals).toMatchObject({ success: 20, refused: 0 });
+  });
+
+  it('counts a stream that breaks off as failed, with all the time that it took', async () => {
+    const { circuit, clock } = openRig({ observeOnly });
+    const items = circuit.stream(async function* () {
+      yield 1;
+      clock.advance(3000);
+      throw new Error('cut');
+    });
+    await itemsOf(items);
+    expect(circuit.explain().dryRun).toEqual({ refused: 1, failed: 1, succeeded: 0, waited: 3000 });
   });
 
   it('still refuses when isolated', () => {

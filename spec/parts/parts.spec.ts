@@ -415,6 +415,31 @@ describe('reading traits', () => {
     ]);
   });
 
+  it('keeps none of the calls that have ended under a limit', async () => {
+    setFlagsFromString('--expose-gc');
+    const { circuit, clock } = rig();
+    for (const failures of [5, 1]) {
+      for (let call = 0; call < failures; call++) await rejection(circuit.execute(throwing()));
+      clock.advance(6000);
+      await circuit.execute(() => 1);
+    }
+    const reference = await (async () => {
+      const data = {};
+      await circuit.execute(() => 1, { data });
+      return new WeakRef(data);
+    })();
+    await new Promise(setImmediate);
+    runInNewContext('gc')();
+    expect([reference.deref(), circuit.snapshot().limit]).toEqual([undefined, expect.any(Number)]);
+  });
+
+  it('runs no getter of the traits', async () => {
+    const get = jest.fn();
+    const traits = Object.defineProperty({}, 'table', { get, enumerable: true });
+    await rejection(rig().circuit.execute(throwing(), { traits }));
+    expect(get).not.toHaveBeenCalled();
+  });
+
   it.each([
     { table: {} },
     ['orders'],
