@@ -129,7 +129,7 @@ export class CircuitGate extends CallTracker implements Gate {
 
   /** For how much longer a call should wait for the probe that is out. */
   #untilVerdict(call: Call, part: Part | undefined, now: number): number {
-    return call.settings.named.observeOnly ? 0 : (this.#circuitOf(part).lease?.holdsFor(now) ?? 0);
+    return call.settings.named.observeOnly ? 0 : holdOf(this.#circuitOf(part), now);
   }
 
   async #admitAfterVerdict(
@@ -158,19 +158,14 @@ export class CircuitGate extends CallTracker implements Gate {
     const circuit = this.#circuitOf(part);
     const route = call.hasRoute ? call.routeFrom((this.#routes ??= new Route())) : undefined;
     const latency = route?.latency ?? circuit.latency;
-    if (
-      call.isTimed &&
-      call.settings.named.observeOnly &&
-      (circuit.lease?.holdsFor(now) ?? 0) > 0
-    ) {
-      // It would have waited for the probe, which a dry run may not make it do.
-      call.begin(now, circuit, latency);
-    } else {
+    const isDryRun = call.isTimed && call.settings.named.observeOnly;
+    // A dry run makes no call wait for the probe, so one that would have goes out beside it.
+    if (isDryRun && holdOf(circuit, now) > 0) call.begin(now, circuit, latency);
+    else {
       const haste = circuit.state === 'closed' ? undefined : this.#hasteOf(call, part, route, now);
       const least = part && circuit === this.whole ? this.#yieldFor(now) : 0;
       const wait = circuit.issue(call, now, { latency, haste, least, hasWaited });
-      if (wait > 0)
-        return this.#refuse(call, circuit, wait, circuit === this.whole ? undefined : part);
+      if (wait > 0) return this.#refuse(call, circuit, wait, part);
     }
     this.sent(call, now);
     const { lease } = circuit;
@@ -199,16 +194,17 @@ export class CircuitGate extends CallTracker implements Gate {
 
   #refuse(
     call: Call,
-    { phase }: GatedCircuit,
+    circuit: GatedCircuit,
     wait: number,
-    part?: Part,
+    part: Part | undefined,
   ): Permit | BrokenCircuitError {
+    const { phase } = circuit;
     const spread = phase.state === 'open' ? phase.break.spread * scatter(call.number) : 0;
     const error =
       wait === Infinity
         ? new IsolatedCircuitError(this.name)
         : new BrokenCircuitError(this.name, wait + Math.floor(spread));
-    error.issuedBy(this, isBorneOut(phase), part?.names);
+    error.issuedBy(this, isBorneOut(phase), circuit === part?.circuit ? part.names : undefined);
     const { context, settings } = call;
     if (wait === Infinity || !settings.named.observeOnly) {
       this.events.emit('refused', { context, error });
@@ -219,4 +215,9 @@ export class CircuitGate extends CallTracker implements Gate {
     call.begin(this.setup.clock.now());
     return new Permit(this, call);
   }
+}
+
+/** For how much longer calls wait for a circuit's probe. */
+function holdOf({ lease }: GatedCircuit, now: number): number {
+  return lease?.holdsFor(now) ?? 0;
 }

@@ -67,6 +67,7 @@ export class CircuitParts extends Parts<Part> implements Scope {
     return accused.length > 0 || scope !== this;
   }
 
+  /** An answer from a queue that only its route has is as much a sign of a part as a failure. */
   #failed(scope: Scope, call: Call, report: CallReport): Decision {
     const { circuit, suspects } = scope;
     const { stage, outcome, judgement, now } = report;
