@@ -27,7 +27,8 @@ async function startServer() {
       if (!arrived.has(id)) await once(arrivals, id);
       response.end();
     },
-    sized: (response) => response.end(JSON.stringify('x'.repeat(200_000))),
+    // Small, since Bun forwards a length only if the whole body has already arrived.
+    sized: (response) => response.end(JSON.stringify('x'.repeat(2000))),
     length(response) {
       const { req: request } = response;
       request.resume().on('end', () => response.end(request.headers['content-length'] ?? 'null'));
