@@ -10,6 +10,7 @@ import type { Haste, PolicyRules, Report, SentCall } from '../policy/sent-call';
 import { Link } from '../support/linked-list';
 import { ownValue } from '../support/plain-data';
 import type { CircuitEvents } from './circuit-events';
+import type { Trigger } from './command';
 import type { Phase } from './phase';
 
 /** News of a call, with what users are told of it. */
@@ -183,4 +184,9 @@ export class Call extends Link implements SentCall, JudgedCall {
   counted(): void {
     this.isCounted = true;
   }
+}
+
+/** What is behind a change that a call has caused. */
+export function triggerOf({ settings, context }: Call, report?: CallReport): Trigger {
+  return { cause: 'call', settings, context, outcome: report?.outcome };
 }

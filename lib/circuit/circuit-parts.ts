@@ -5,7 +5,7 @@ import type { Failure, Suspect } from '../parts/suspects';
 import type { Latency } from '../policy/latency';
 import { isImpatient, type Decision } from '../policy/policy';
 import { PROBATION } from '../policy/tuning';
-import type { Call, CallReport } from './call';
+import { triggerOf, type Call, type CallReport } from './call';
 import { openingFor } from './command';
 import { Part, type GatedCircuit, type Scope, type Whole } from './part';
 
@@ -70,7 +70,7 @@ export class CircuitParts extends Parts<Part> implements Scope {
   /** An answer from a queue that only its route has is as much a sign of a part as a failure. */
   #failed(scope: Scope, call: Call, report: CallReport): Decision {
     const { circuit, suspects } = scope;
-    const { stage, outcome, judgement, now } = report;
+    const { stage, judgement, now } = report;
     const isStale = !call.isCurrent && circuit.state === 'closed';
     if (isStale || (call.isOverdue && stage !== 'overdue')) return circuit.actOn(call, report);
 
@@ -84,16 +84,8 @@ export class CircuitParts extends Parts<Part> implements Scope {
     this.#areStreamsCut = call.isStreaming;
     const suspect = suspects.addFailure(failure);
     if (decision === 'single-out') {
-      const trigger = {
-        cause: 'call',
-        settings: call.settings,
-        context: call.context,
-        outcome,
-      } as const;
-      this.#singleOut(scope, suspect, now)?.command(
-        openingFor(failure.reason, judgement, call),
-        trigger,
-      );
+      const opening = openingFor(failure.reason, judgement, call);
+      this.#singleOut(scope, suspect, now)?.command(opening, triggerOf(call, report));
     }
     return decision;
   }

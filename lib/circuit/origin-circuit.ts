@@ -10,7 +10,7 @@ import type { PolicyRules } from '../policy/sent-call';
 import { MIN_BREAK } from '../policy/tuning';
 import { CIRCUIT_NAME, DURATION_OR_ZERO } from '../support/rules';
 import { problemsWith, rejectProblems } from '../support/rules';
-import type { Call, CallReport } from './call';
+import { triggerOf, type Call, type CallReport } from './call';
 import { CallRunner } from './call-runner';
 import { CircuitGate } from './circuit-gate';
 import { StandaloneHost, type CircuitHost, type CircuitObserver } from './circuit-host';
@@ -340,8 +340,4 @@ export class OriginCircuit extends CallRunner {
     for (const observer of this.observers) observer.changed?.(this, transition);
     this.gate.review();
   }
-}
-
-function triggerOf({ settings, context }: Call, report?: CallReport): Trigger {
-  return { cause: 'call', settings, context, outcome: report?.outcome };
 }

@@ -68,13 +68,14 @@ export class Part implements Scope {
 
   /** One that is flaky stays, since it has learnt which of its runs of failures are chance. */
   get isOver(): boolean {
-    return this.circuit.state === 'closed' && !this.circuit.status().outage && !this.isFlaky;
+    if (this.circuit.state !== 'closed') return false;
+    const status = this.circuit.status();
+    return !status.outage && !failsOften(status);
   }
 
   /** Whether its calls go out, and still fail often. */
   get isFlaky(): boolean {
-    const { phase, window } = this.circuit.status();
-    return phase.state === 'closed' && window.failures > window.calls / MIN_FAILURES;
+    return this.circuit.state === 'closed' && failsOften(this.circuit.status());
   }
 
   /** One that was singled out on suspicion, and has had no call since to bear that out, is no news. */
@@ -114,4 +115,8 @@ export class Part implements Scope {
   #tell(...news: PartNews): void {
     for (const observer of this.#whole.observers) observer.partChanged?.(this.#whole, ...news);
   }
+}
+
+function failsOften({ window }: CircuitStatus): boolean {
+  return window.failures > window.calls / MIN_FAILURES;
 }

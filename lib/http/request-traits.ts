@@ -1,7 +1,7 @@
 import type { CircuitContext } from '../classify/outcome';
 import type { TraitSource } from '../parts/trait-source';
 import type { Traits } from '../parts/traits';
-import { ownValue } from '../support/plain-data';
+import { inPairs, ownValue } from '../support/plain-data';
 import { asRequest, hrefOf, methodOf, type Init, type Target } from './request-parts';
 
 /** Bound what is read of a request: characters of its URL and of each end of its body, and pieces of each. */
@@ -110,7 +110,5 @@ function pairsOf(headers: HeadersInit | string[]): Iterable<readonly [string, un
   if (!(Symbol.iterator in headers))
     return Object.keys(headers).map((key) => [key, ownValue(headers, key)]);
   if (!Array.isArray(headers) || typeof headers[0] !== 'string') return headers as Headers;
-  return (headers as string[]).flatMap((name, at) =>
-    at % 2 ? [] : [[name, headers[at + 1]] as const],
-  );
+  return inPairs(headers as string[]);
 }

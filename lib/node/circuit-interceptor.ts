@@ -1,7 +1,7 @@
 import { httpOrigin } from '../http/circuit-name';
-import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
+import { REGISTRY, type CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { defaultRegistry } from '../registry/default-registry';
-import { FUNCTION, having, problemsIn, rejectProblems, type Rules } from '../support/rules';
+import { FUNCTION, problemsIn, rejectProblems, type Rules } from '../support/rules';
 import { Guard, type Ignore } from './guard';
 import { observeHandler, type Handler } from './observe-handler';
 import { WireCall } from './wire-call';
@@ -17,7 +17,7 @@ export interface InterceptorOptions {
 }
 
 const RULES: Rules = {
-  registry: having('obtain', 'a CircuitBreakerRegistry'),
+  registry: REGISTRY,
   ignore: FUNCTION,
   origin: [(value) => typeof value === 'string' && !!httpOrigin(value), 'an http or https URL'],
 };

@@ -1,7 +1,7 @@
 import { configure } from '../http/client-config';
 import { Exchange } from '../http/exchange';
 import { HttpCall } from '../http/http-call';
-import { handOver, passesOnAtOnce } from '../http/native-fetch';
+import { passesOnAtOnce } from '../http/native-fetch';
 import type { Transport } from '../http/http-types';
 import { hrefOf, methodOf } from '../http/request-parts';
 import {
@@ -69,15 +69,16 @@ export function protectProcess(options: ProcessOptions = {}): () => void {
  * No client does it, because to import ofetch is to load Node's undici, ahead of the app's own.
  */
 function guardedFetch(guard: Guard, dispatcher: GlobalDispatcher): Transport {
-  const [replaced, registry] = [fetch, defaultRegistry];
-  const config = configure({ registry });
+  const replaced = fetch;
   const transport: Transport = (target, init) => dispatcher.bypass(() => replaced(target, init));
-  const send: Transport = (target, init) =>
-    handOver({ target, transport, registry }, init, transport);
+  const config = configure({ registry: defaultRegistry, fetch: transport });
   const guarded: Transport = (target, init) => {
     try {
       if (!guard.circuitOf(hrefOf(target), methodOf(target, init))) return transport(target, init);
-      return new HttpCall(config).runNatively(new Exchange(send, target, init, undefined), false);
+      return new HttpCall(config).runNatively(
+        new Exchange(config.send, target, init, undefined),
+        false,
+      );
     } catch (error) {
       return rejectLater(error);
     }

@@ -2,6 +2,7 @@ import type { Admission, CallPermit } from '../call/gate';
 import { whenAdmitted } from '../call/guarded-call';
 import type { Judgement } from '../classify/judgement';
 import type { Outcome } from '../classify/outcome';
+import { inPairs } from '../support/plain-data';
 
 /** Names and values in turn, or an object of them. */
 export type RawHeaders = (string | Buffer)[] | Record<string, unknown>;
@@ -21,9 +22,7 @@ class ResponseHead {
   get headers(): Headers {
     const list = Array.isArray(this.#raw) ? this.#raw : Object.entries(this.#raw).flat();
     const text = list.map((it) => (Buffer.isBuffer(it) ? it.toString('latin1') : String(it)));
-    return new Headers(
-      text.flatMap((name, at) => (at % 2 ? [] : [[name, text[at + 1]] as const])) as HeadersInit,
-    );
+    return new Headers(inPairs(text));
   }
 }
 

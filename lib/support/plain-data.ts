@@ -11,3 +11,8 @@ export function isPlainObject(value: unknown): value is Readonly<Record<string, 
 export function ownValue(object: unknown, key: string): unknown {
   return Object.getOwnPropertyDescriptor(object, key)?.value;
 }
+
+/** A list of names and values in turn, as pairs. */
+export function inPairs<Item>(list: readonly Item[]): [Item, Item][] {
+  return list.flatMap((name, at): [Item, Item][] => (at % 2 ? [] : [[name, list[at + 1]]]));
+}
