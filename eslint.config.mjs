@@ -6,8 +6,8 @@ import tseslint from 'typescript-eslint';
 /** The folders of lib/. Each may import those of earlier tiers. */
 const TIERS = [
   ['errors', 'support'],
-  ['policy'],
   ['classify'],
+  ['policy'],
   ['options'],
   ['parts'],
   ['call'],
@@ -23,6 +23,7 @@ const SIBLINGS = {
   errors: ['support'],
   support: ['errors'],
   cli: ['redis'],
+  nest: ['node'],
   nitro: ['node'],
   nuxt: ['nitro', 'node'],
 };
@@ -81,6 +82,7 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true, ignoreVoidReturningFunctions: true }],
       // ofetch still honours `params`.
       '@typescript-eslint/no-deprecated': ['error', { allow: ['params'] }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
@@ -97,6 +99,6 @@ export default defineConfig(
       ],
     },
   },
-  restrictImports('lib/*.ts', { folders: `^\\./(${SUBPATHS.join('|')})(/|$)` }),
+  restrictImports('lib/*.ts', { folders: `^\\./(${SUBPATHS.join('|')})(/|$)`, packages: PACKAGES.http }),
   folderOrder,
 );

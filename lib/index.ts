@@ -1,56 +1,42 @@
-export type { CallTraits, ExecuteOptions } from './call/call-options';
-export type { StreamOptions } from './call/guarded-stream';
+export type { ExecuteOptions, StreamOptions } from './call/call-options';
+export type { CallTraits } from './parts/trait-source';
 
 export type { CircuitEventMap } from './circuit/circuit-events';
 export type { CircuitExplanation, CircuitSnapshot, PartSnapshot } from './circuit/circuit-snapshot';
-export { CircuitStateProvider } from './circuit/circuit-state-provider';
+export { CircuitStateProvider } from './options/circuit-state-provider';
 export type { CircuitTotals } from './circuit/circuit-status';
 export type { DryRunTotals } from './circuit/dry-run';
-export { ManualClock } from './circuit/manual-clock';
-export { ManualControl } from './circuit/manual-control';
+export { ManualClock } from './support/manual-clock';
+export { ManualControl, type CircuitControl } from './options/manual-control';
 export { OriginCircuit } from './circuit/origin-circuit';
 export { Permit } from './circuit/permit';
 export { ProbeLease } from './circuit/probe-lease';
 
 export { FailureClassifier, type FailureClassifierOptions } from './classify/failure-classifier';
-export type { ErrorMatcher } from './classify/judgement';
+export type { ErrorMatcher } from './classify/matches-error';
 export type { CircuitContext, Outcome, Verdict } from './classify/outcome';
 
 export { CircuitBroken } from './decorators/circuit-broken';
-export { currentSignal } from './decorators/current-signal';
+export { currentSignal } from './decorators/method-call';
 export type { CircuitBrokenDecorator, CircuitBrokenOptions } from './decorators/decorator-types';
 
-export { BrokenCircuitError } from './errors/broken-circuit-error';
+export { BrokenCircuitError, IsolatedCircuitError } from './errors/broken-circuit-error';
 export { CircuitOptionsError } from './errors/circuit-options-error';
-export { IsolatedCircuitError } from './errors/isolated-circuit-error';
 export { TimeoutError } from './errors/timeout-error';
 
-export { $fetch } from './http/default-fetch';
-export type {
-  CallCircuitOptions,
-  CallOptions,
-  ClientOptions,
-  FetchBody,
-  FetchRaw,
-  HttpCircuitOptions,
-  NamedRequest,
-  RawCallOptions,
-  ResilientFetch,
-  Transport,
-} from './http/http-types';
-export * from './http/ofetch-exports';
+// All of ofetch's names, so that changing the import is enough. Those that send are ours, and guarded.
+export type { $Fetch, CreateFetchOptions, Fetch, FetchContext, FetchHook } from 'ofetch';
+export type { FetchOptions, FetchRequest, FetchResponse, GlobalOptions, IFetchError } from 'ofetch';
+export type { MappedResponseType, ResolvedFetchOptions, ResponseMap, ResponseType } from 'ofetch';
+export type { FetchHooks, SearchParameters } from 'ofetch';
+export { AbortController, createFetchError, FetchError, Headers } from 'ofetch';
+export { $fetch, createFetch, fetch, ofetch } from './http/default-fetch';
+export type * from './http/http-types';
 export { ResilientFetchClient } from './http/resilient-fetch-client';
 
-export type { CircuitControl, CircuitState, StateReader } from './options/attachments';
-export type {
-  BreakArguments,
-  CircuitOptions,
-  ClosedEvent,
-  LayerOptions,
-  OpenedEvent,
-  OverrideOptions,
-} from './options/circuit-options';
-export { defaults, type CircuitDefaults } from './options/defaults';
+export type { CircuitState, StateReader } from './options/circuit-state-provider';
+export type * from './options/circuit-options';
+export { defaults, type CircuitDefaults } from './options/settings';
 export { exponentialBackoff, type ExponentialBackoffOptions } from './options/exponential-backoff';
 export { validate } from './options/validate';
 

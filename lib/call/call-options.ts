@@ -1,17 +1,8 @@
-import { isPlainObject, ownValue } from '../support/plain-data';
-import {
-  ANYTHING,
-  DURATION,
-  FUNCTION,
-  having,
-  problemsIn,
-  problemsWith,
-  rejectProblems,
-  type Rule,
-} from '../support/rules';
-
-/** What sets a call apart from others, such as `{ table: 'orders' }`. */
-export type CallTraits = Readonly<Record<string, string | number | boolean | undefined>>;
+import type { CallTraits } from '../parts/trait-source';
+import { MAX_FIELDS } from '../parts/traits';
+import { ANYTHING, DURATION, FUNCTION, having, problemsIn, problemsWith } from '../support/rules';
+import { rejectProblems, type Rule } from '../support/rules';
+import { isPlainObject, ownValue } from '../support/values';
 
 /** What `execute()` and `wrap()` take. */
 export interface ExecuteOptions<Fallback = never, Data = unknown> {
@@ -27,27 +18,44 @@ export interface ExecuteOptions<Fallback = never, Data = unknown> {
   traits?: CallTraits;
 }
 
-export const SIGNAL = having('addEventListener', 'an AbortSignal');
-const MAX_TRAITS = 16;
+type Labels<Data> = Pick<ExecuteOptions<never, Data>, 'data' | 'traits'>;
+
+/** What `stream()` takes. */
+export interface StreamOptions<Item = never, Data = unknown> extends Labels<Data> {
+  /** The caller's cancellation. It closes the source, and the reader gets its reason. */
+  signal?: AbortSignal;
+  /** The milliseconds that the first item may take. Then the stream ends in a `TimeoutError`. */
+  timeout?: number;
+  /** The milliseconds that the reader may have to wait for each later item. */
+  idleTimeout?: number;
+  /** Gives the items of a stream that was refused, or that failed before its first item. */
+  fallback?: (error: unknown) => Items<Item> | PromiseLike<Items<Item>>;
+}
+
+/** A string is iterable too, but whoever gives one means a single item. */
+type Items<Item> = AsyncIterable<Item> | (Iterable<Item> & object);
+
 const TRAIT_TYPES = ['string', 'number', 'boolean', 'undefined'];
 export const TRAITS: Rule = [
   (value) => {
     const keys = isPlainObject(value) ? Object.keys(value) : undefined;
     const isScalar = (key: string): boolean => TRAIT_TYPES.includes(typeof ownValue(value, key));
-    return !!keys && keys.length <= MAX_TRAITS && keys.every(isScalar);
+    return !!keys && keys.length <= MAX_FIELDS && keys.every(isScalar);
   },
-  `a plain object of at most ${MAX_TRAITS} strings, numbers and booleans`,
+  `a plain object of at most ${MAX_FIELDS} strings, numbers and booleans`,
 ];
-export const CALL_RULES = {
+export const SIGNAL = having('addEventListener', 'an AbortSignal');
+const RULES = {
   signal: SIGNAL,
   timeout: DURATION,
   fallback: FUNCTION,
   data: ANYTHING,
   traits: TRAITS,
 };
+export const STREAM_RULES = { ...RULES, idleTimeout: DURATION };
 
 /** @throws TypeError if `fn` is no function, or CircuitOptionsError with every problem of `options`. */
-export function checkCall(fn: unknown, options: unknown, rules = CALL_RULES): void {
+export function checkCall(fn: unknown, options: unknown, rules = RULES): void {
   if (typeof fn !== 'function') throw new TypeError(problemsWith('fn', fn, FUNCTION)[0]);
   if (options !== undefined) rejectProblems(problemsIn(options, rules));
 }

@@ -1,76 +1,92 @@
-// The way of every call through its circuit: it is admitted, runs, settles its permit, and may fall back.
+// The way of every call through its circuit: it is admitted, runs, is judged, and may fall back.
 import type { CircuitContext } from '../classify/outcome';
+import type { BrokenCircuitError } from '../errors/broken-circuit-error';
 import type { CallerLayer } from '../options/caller-layer';
-import { rejection, rejectLater } from '../support/reject-later';
-import { unlessThrown } from '../support/unless-thrown';
+import type { CallTerms } from '../parts/trait-source';
+import { attempt, rejection, rejectLater } from '../support/reject-later';
+import type { Call } from './call';
 import type { ExecuteOptions } from './call-options';
-import type { Admission, CallTerms, Gate, TaskPermit } from './gate';
+import { CallSignal } from './call-signal';
 import { paceRefusal } from './refusal-pace';
-import { TimedContext } from './timed-context';
 
 export type Task<Result, Data> = (context: CircuitContext<Data>) => Result | PromiseLike<Result>;
 
-/** What gives the result of a call that was refused or has failed, if the call has it. */
-export type FallbackOf<Fallback> = ExecuteOptions<Fallback>['fallback'];
+/** What a function or a stream needs of the call that its circuit has admitted. */
+export type Admitted = Pick<Call, 'beginStream' | 'end'>;
+
+/** A call or its refusal. It is a promise only while the call waits for a probe's verdict. */
+export type Admission<C = Call> = C | BrokenCircuitError | Promise<C | BrokenCircuitError>;
+
+/** A circuit, as a function or a stream sees it. */
+export interface Gate {
+  readonly name: string;
+  admit(context: CircuitContext, layer: CallerLayer, terms: CallTerms): Admission<Admitted>;
+}
+
+type Fallback<Result> = ExecuteOptions<Result>['fallback'];
 
 /** Starts `run` once the circuit has admitted the call. A refusal rejects, or goes to the fallback. */
-export function whenAdmitted<Permit extends TaskPermit, Result, Fallback = never>(
-  admission: Admission<Permit> | Promise<Admission<Permit>>,
-  run: (permit: Permit) => Promise<Result>,
-  fallback?: FallbackOf<Fallback>,
-): Promise<Result | Fallback> {
+export function whenAdmitted<C extends Admitted, Result>(
+  admission: Admission<C>,
+  run: (call: C) => Promise<Result>,
+  fallback?: Fallback<Result>,
+): Promise<Result> {
   // Not `instanceof Promise`: the global may be another class than that of an `async` function.
   if ('then' in admission) return admission.then((it) => whenAdmitted(it, run, fallback));
   if (!(admission instanceof Error)) return run(admission);
-  const refuse = (): Promise<Fallback> =>
-    fallback ? attempt(fallback, admission) : rejectLater(admission);
+  const refuse = (): Promise<Result> => attempt(() => (fallback ?? rejection)(admission));
   return paceRefusal()?.then(refuse) ?? refuse();
 }
 
-/** What the caller gets for a call that ended in `error`: the fallback's result, if that is allowed. */
-export function recover<Fallback>(
-  error: unknown,
-  allowsFallback: boolean,
-  fallback: FallbackOf<Fallback>,
-): PromiseLike<Fallback> {
-  return fallback && allowsFallback ? attempt(fallback, error) : rejection(error);
-}
-
 /** Runs a function behind a circuit. `check` may find an error in its result, and the call then ends in that. */
-export function guardedCall<Result, Fallback, Data>(
-  gate: Gate<TaskPermit>,
+export function guardedCall<Result, Other, Data>(
+  gate: Gate,
   layer: CallerLayer,
   task: Task<Result, Data>,
-  options: ExecuteOptions<Fallback, Data> & CallTerms,
+  options: ExecuteOptions<Other, Data> & CallTerms,
   check?: (result: unknown) => Error | undefined,
-): Promise<Result | Fallback> {
+): Promise<Result | Other> {
   const { signal, timeout, fallback, data } = options;
   if (signal?.aborted) return rejectLater(signal.reason);
-  const timed = timeout ? new TimedContext(gate.name, data, timeout, signal) : undefined;
-  const context = timed ?? { name: gate.name, signal, data };
+  const own = timeout ? new CallSignal() : undefined;
+  const context = own ? lazyContext(gate.name, own, data) : { name: gate.name, signal, data };
 
-  const run = (permit: TaskPermit): Promise<Result | Fallback> => {
-    const fail = (error: unknown): PromiseLike<Fallback> =>
-      recover(error, permit.end({ type: 'error', error }).allowsFallback, fallback);
-    const running = attempt(task, context);
-    return (timed?.race(running) ?? running).then<Result | Fallback, Fallback>((result) => {
-      const error = check && unlessThrown(() => check(result));
+  const run = (call: Admitted): Promise<Result | Other> => {
+    const fail = (error: unknown): Other | PromiseLike<Other> =>
+      call.end({ type: 'error', error }).allowsFallback && fallback
+        ? fallback(error)
+        : rejection(error);
+    const running = attempt(() => task(context));
+    return (own ? race(running, own, options) : running).then<Result | Other, Other>((result) => {
+      const error = check?.(result);
       if (error) return fail(error);
-      permit.end({ type: 'result', result });
+      call.end({ type: 'result', result });
       return result;
     }, fail);
   };
   return whenAdmitted(gate.admit(context, layer, options), run, fallback);
 }
 
-/** A function's result or error as a promise, without the extra turns of an `async` function. */
-function attempt<Arg, Result>(
-  fn: (arg: Arg) => Result | PromiseLike<Result>,
-  arg: Arg,
+/** The signal is made only if someone asks for it. It is an own property, so that a spread keeps it. */
+function lazyContext<Data>(name: string, own: CallSignal, data?: Data): CircuitContext<Data> {
+  return {
+    name,
+    data,
+    get signal() {
+      return own.signal;
+    },
+  };
+}
+
+/** Ends as `running` does, or in a `TimeoutError` even if the function ignores its signal. */
+function race<Result>(
+  running: Promise<Result>,
+  own: CallSignal,
+  terms: CallTerms,
 ): Promise<Result> {
-  try {
-    return Promise.resolve(fn(arg));
-  } catch (error) {
-    return rejectLater(error);
-  }
+  own.follow(terms.signal);
+  return new Promise<Result>((resolve, reject) => {
+    own.expireAfter(terms.timeout, reject);
+    running.then(resolve, reject);
+  }).finally(() => own.dispose());
 }

@@ -1,223 +1,216 @@
-import type { Admission, CallTerms, Gate } from '../call/gate';
-import type { Judgement } from '../classify/judgement';
-import type { CircuitContext, Outcome } from '../classify/outcome';
-import { BrokenCircuitError } from '../errors/broken-circuit-error';
-import { IsolatedCircuitError } from '../errors/isolated-circuit-error';
+import { Call, type CallGate } from '../call/call';
+import { CallsInFlight } from '../call/calls-in-flight';
+import type { Admission, Gate } from '../call/guarded-call';
+import type { CircuitContext } from '../classify/outcome';
+import { BrokenCircuitError, IsolatedCircuitError } from '../errors/broken-circuit-error';
 import { NO_LAYER, type CallerLayer } from '../options/caller-layer';
 import { Route } from '../parts/routes';
+import { routeOf, UNTIMED, type CallTerms } from '../parts/trait-source';
 import { scatter } from '../policy/breaks';
 import type { Latency } from '../policy/latency';
-import type { Haste } from '../policy/sent-call';
-import { PROBATION } from '../policy/tuning';
+import type { Haste, Report } from '../policy/sent-call';
+import { BLIP, PROBATION } from '../policy/tuning';
 import { monotonicClock } from '../support/clock';
-import { Call } from './call';
-import { CallTracker } from './call-tracker';
+import type { CircuitEvents } from './circuit-events';
+import { CircuitParts, type Part } from './circuit-parts';
+import { CircuitSetup, type CircuitHost } from './circuit-setup';
 import { explanationOf, type CircuitExplanation, type PartSnapshot } from './circuit-snapshot';
-import type { FlightStatus } from './circuit-status';
-import type { Cause, Trigger } from './command';
-import { DryRun } from './dry-run';
-import type { GatedCircuit, Part } from './part';
-import { Permit } from './permit';
-import { failedProbesOf, isBorneOut } from './phase';
-import { ProbeLease } from './probe-lease';
+import type { GateStatus } from './circuit-status';
+import { DryRun, dryRunMark } from './dry-run';
+import type { OriginCircuit } from './origin-circuit';
+import { isFlaky } from './part-watch';
 import { Waiters } from './waiters';
 
 /** Where a dependency's calls come in. It finds the circuit of each, the whole's or a part's, and has that admit it. */
-export class CircuitGate extends CallTracker implements Gate {
+export class CircuitGate implements Gate, CallGate {
+  readonly name: string;
+  readonly setup: CircuitSetup;
+  readonly events: CircuitEvents;
+  readonly inFlight = new CallsInFlight();
   #calls = 0;
   #routes: Route | undefined;
+  /** Absent while all is well, so that no traits are read. */
+  #parts: CircuitParts | undefined;
+  #waiters: Waiters | undefined;
+  #dryRun: DryRun | undefined;
 
-  get name(): string {
-    return this.whole.name;
+  constructor(
+    readonly whole: OriginCircuit,
+    host: CircuitHost,
+  ) {
+    this.name = whole.name;
+    this.setup = new CircuitSetup(whole, host);
+    this.events = host.events;
   }
 
-  /** What it adds to a circuit's status. */
-  status(now: number): FlightStatus & { calls: number; held: number } {
-    const held = this.waiters?.size ?? 0;
-    return Object.assign(this.inFlight.status(now), { calls: this.#calls, held });
+  /** The parts that are stopped or limited. */
+  get parts(): PartSnapshot[] {
+    return this.#parts?.snapshots(this.now()) ?? [];
   }
 
-  partSnapshots(): PartSnapshot[] {
-    return this.parts?.list(this.setup.clock.now()).flatMap((it) => it.snapshot() ?? []) ?? [];
+  now(): number {
+    return this.setup.clock.now();
   }
 
-  /** Whether the failures may be a part's: a route that has just worked has had none of them. */
-  mayBePartial(): boolean {
-    const [suspects, since] = [this.parts?.suspects, this.setup.clock.now() - PROBATION];
-    const isSpared = (it: Latency): boolean => it.answeredAt > since && !!suspects?.hasSpared(it);
-    return !!this.#routes?.latencies().some(isSpared);
+  look(): number {
+    const now = this.now();
+    this.inFlight.look(now);
+    return now;
+  }
+
+  status(now: number): GateStatus {
+    const { waiting: inFlight, answeredAt } = this.inFlight;
+    const oldestCall = now - (this.inFlight.find((it) => it.isWaiting)?.sentAt ?? now);
+    const silentFor = Math.min(oldestCall, now - answeredAt);
+    const held = this.#waiters?.all.size ?? 0;
+    return { calls: this.#calls, held, inFlight, oldestCall, silentFor };
   }
 
   explain(): CircuitExplanation {
     const status = this.whole.status();
-    if (this.setup.settings.named.observeOnly) this.dryRun ??= new DryRun();
-    const hasFlakyPart = !!this.parts?.list(status.now).some((it) => it.isFlaky);
-    return explanationOf(status, this.partSnapshots(), hasFlakyPart, this.dryRun?.totals);
+    const hasFlakyPart = !!this.#parts?.list(status.now).some((it) => isFlaky(it.circuit.status()));
+    if (this.setup.settings.named.observeOnly) this.#dryRun ??= new DryRun();
+    return explanationOf(status, this.parts, hasFlakyPart, this.#dryRun?.totals);
   }
 
-  admit(
-    context: CircuitContext,
-    layer: CallerLayer,
-    terms: CallTerms,
-  ): Admission | Promise<Admission> {
-    const call = this.#arrive(context, layer, terms);
+  /** Whether the failures may be a part's: a route that has just worked has had none of them. */
+  mayBePartial(): boolean {
+    const [suspects, since] = [this.#parts?.suspects, this.now() - PROBATION];
+    return !!this.#routes?.some((it) => it.answeredAt > since && !!suspects?.hasSpared(it));
+  }
+
+  admit(context: CircuitContext, layer: CallerLayer, terms: CallTerms): Admission {
+    const settings = this.setup.use(layer);
+    const call = new Call(this, ++this.#calls, settings, context, terms);
+    const now = this.arrive();
+    const part = this.#parts?.route(call, now);
+    const mustWait = call.isTimed && !settings.named.observeOnly && this.#holdOf(part) > 0;
+    return mustWait ? this.#admitAfterVerdict(call, part) : this.#admit(call, now, false, part);
+  }
+
+  /** @throws BrokenCircuitError if the circuit refuses the call, which has no terms and so cannot wait. */
+  acquire(): Call {
+    const call = this.admit({ name: this.name }, NO_LAYER, UNTIMED) as Call | BrokenCircuitError;
+    if (call instanceof Error) throw call;
+    return call;
+  }
+
+  /** A call that is judged by this circuit's options, and counts nowhere. */
+  pass(context: CircuitContext, layer: CallerLayer): Call {
+    return new Call(this, 0, this.setup.settingsFor(layer), context, UNTIMED);
+  }
+
+  /** A call comes, or someone asks whether one would be admitted. Returns the time. */
+  arrive(isOnlyAsked = false): number {
     const now = this.look();
-    const part = this.#partOf(call, now);
-    return this.#untilVerdict(call, part, now) > 0
-      ? this.#admitAfterVerdict(call, part, terms)
-      : this.#admit(call, part, now, false);
+    this.inFlight.arrived(now, isOnlyAsked);
+    return now;
   }
 
-  /** A call that has no terms, and cannot wait. */
-  acquire(): Permit | BrokenCircuitError {
-    const call = this.#arrive({ name: this.name }, NO_LAYER, undefined);
-    return this.#admit(call, undefined, this.look(), false);
+  mayRetry(call: Call): boolean {
+    const { state } = this.whole;
+    if (call.settings.named.observeOnly || !call.admitter) return state !== 'isolated';
+    const isPartStopped = (this.#parts?.find(call)?.circuit.state ?? 'closed') !== 'closed';
+    return state === 'closed' && call.phase?.state === 'closed' && !isPartStopped;
   }
 
-  /** Resolves when `remaining` gives 0. It is asked again after whatever may have changed its answer. */
+  hear(report: Report<Call>): void {
+    const { call, stage, judgement, outcome, now } = report;
+    const { source, traits, timeout } = call.terms;
+    // Calls are compared from a failure on, and while one is kept waiting, which may turn out to be one.
+    const longestWait = now - (this.inFlight.first?.sentAt ?? now);
+    if (judgement.verdict === 'failure' || longestWait > BLIP) {
+      if (source ?? traits ?? timeout) this.#parts ??= new CircuitParts(this.whole);
+    } else if (this.#parts?.isEmpty) this.#parts = undefined;
+    const parts = call.rules.tunesOpening && this.#parts;
+    const decision = parts ? parts.report(report) : call.admitter?.actOn(report);
+    this.review();
+    if (stage !== 'end' || this.events.listeners.settled.length === 0) return;
+    const { context, admittedAt } = call;
+    const verdict = decision === 'void' ? 'ignore' : judgement.verdict;
+    this.events.emit('settled', { context, outcome, verdict, duration: now - admittedAt });
+  }
+
+  /** Resolves when `remaining` gives 0. It is asked again at each `review`. */
   wait(remaining: () => number, signal: AbortSignal | undefined): Promise<void> {
-    return (this.waiters ??= new Waiters(this.setup.clock)).until(remaining, signal);
+    return (this.#waiters ??= new Waiters(this.setup.clock)).until(remaining, signal);
   }
 
   review(): void {
-    this.waiters?.review();
-  }
-
-  /** The milliseconds until a call of no part would be admitted. */
-  untilAvailable(): number {
-    const { isDryRun, retryAfter } = this.whole.status();
-    return isDryRun ? 0 : retryAfter;
-  }
-
-  /** What is behind a change that no call caused. */
-  triggerFor(cause: Cause): Trigger {
-    return { cause, settings: this.setup.settings, context: { name: this.name } };
+    this.#waiters?.review();
   }
 
   closeParts(): void {
-    const parts = this.parts;
-    this.parts = undefined;
+    const parts = this.#parts;
+    this.#parts = undefined;
     parts?.clear();
   }
 
   /** Silently forgets what is not stored. A reset also forgets the callers' options. */
   startOver(isReset: boolean): void {
     this.setup.startOver(isReset);
-    this.parts = this.#routes = this.dryRun = undefined;
-  }
-
-  /** The verdict on a call that counts only through another. */
-  judge(outcome: Outcome, context: CircuitContext, layer: CallerLayer): Judgement {
-    const call = new Call(0, this, this.setup.settingsFor(layer), context, undefined);
-    return call.settings.classifier.judge(outcome, call);
-  }
-
-  #arrive(context: CircuitContext, layer: CallerLayer, terms: CallTerms | undefined): Call {
-    const settings = this.setup.use(layer);
-    return new Call(++this.#calls, this, settings, context, terms);
-  }
-
-  #partOf(call: Call, now: number): Part | undefined {
-    this.parts?.expire(now);
-    return call.rules.tunesOpening ? this.parts?.route(call, now) : undefined;
+    this.#parts = this.#routes = this.#dryRun = undefined;
   }
 
   /** While the whole is stopped, so are its parts. */
-  #circuitOf(part: Part | undefined): GatedCircuit {
+  #circuitOf(part: Part | undefined): OriginCircuit {
     return part && this.whole.state === 'closed' ? part.circuit : this.whole;
   }
 
-  /** For how much longer a call should wait for the probe that is out. */
-  #untilVerdict(call: Call, part: Part | undefined, now: number): number {
-    return call.settings.named.observeOnly ? 0 : holdOf(this.#circuitOf(part), now);
+  /** For how much longer calls wait for the probe that is out. */
+  #holdOf(part: Part | undefined): number {
+    return this.#circuitOf(part).lease?.holdsFor ?? 0;
   }
 
-  async #admitAfterVerdict(
-    call: Call,
-    part: Part | undefined,
-    terms: CallTerms,
-  ): Promise<Admission> {
-    const { clock } = this.setup;
-    const untilVerdict = (): number => this.#untilVerdict(call, part, clock.now());
+  async #admitAfterVerdict(call: Call, part: Part | undefined): Promise<Call | BrokenCircuitError> {
+    const { signal, timeout } = call.terms;
     // On the timers' clock as well, so that the wait ends even if the circuit's own stands still.
-    const giveUpAt = monotonicClock.now() + Math.min(untilVerdict(), terms.timeout || Infinity);
-    const remaining = (): number => Math.min(untilVerdict(), giveUpAt - monotonicClock.now());
+    const giveUpAt = monotonicClock.now() + Math.min(this.#holdOf(part), timeout || Infinity);
+    const remaining = (): number => Math.min(this.#holdOf(part), giveUpAt - monotonicClock.now());
     while (remaining() > 0) {
-      await this.wait(remaining, terms.signal);
-      part = this.#partOf(call, clock.now());
+      await this.wait(remaining, signal);
+      part = this.#parts?.route(call, this.now());
     }
-    return this.#admit(call, part, this.look(), true);
+    return this.#admit(call, this.arrive(), true, part);
   }
 
-  #admit(
-    call: Call,
-    part: Part | undefined,
-    now: number,
-    hasWaited: boolean,
-  ): Permit | BrokenCircuitError {
+  #admit(call: Call, now: number, hasWaited: boolean, part?: Part): Call | BrokenCircuitError {
+    const { terms, context, settings } = call;
     const circuit = this.#circuitOf(part);
-    const route = call.hasRoute ? call.routeFrom((this.#routes ??= new Route())) : undefined;
-    const latency = route?.latency ?? circuit.latency;
-    const isDryRun = call.isTimed && call.settings.named.observeOnly;
+    const hasRoute = terms.source ?? terms.traits;
+    const route = hasRoute && routeOf(terms, context, (this.#routes ??= new Route())).latency;
+    const haste = circuit.state === 'closed' ? undefined : this.#hasteOf(call, now, route, part);
+    call.place(route ?? circuit.latency, haste);
     // A dry run makes no call wait for the probe, so one that would have goes out beside it.
-    if (isDryRun && holdOf(circuit, now) > 0) call.begin(now, circuit, latency);
-    else {
-      const haste = circuit.state === 'closed' ? undefined : this.#hasteOf(call, part, route, now);
-      const least = part && circuit === this.whole ? this.#yieldFor(now) : 0;
-      const wait = circuit.issue(call, now, { latency, haste, least, hasWaited });
-      if (wait > 0) return this.#refuse(call, circuit, wait, part);
-    }
-    this.sent(call, now);
-    const { lease } = circuit;
-    return lease?.call === call
-      ? new ProbeLease(this, lease, this.setup.clock)
-      : new Permit(this, call);
-  }
-
-  /** The parts' calls leave the whole's probe to others, but not every one: a part may be the first to recover. */
-  #yieldFor(now: number): number {
-    return failedProbesOf(this.whole.phase) % 3 === 2 ? 0 : (this.parts?.yieldFor(now) ?? 0);
+    const goesBeside = settings.named.observeOnly && call.isTimed && this.#holdOf(part) > 0;
+    if (goesBeside) call.begin(now, circuit);
+    const least = part && circuit === this.whole ? this.#parts?.yieldFor(now) : 0;
+    const wait = goesBeside ? 0 : circuit.issue(call, now, least ?? 0, hasWaited);
+    if (wait > 0) return this.#refuse(call, wait, circuit === part?.circuit ? part : undefined);
+    call.send(now);
+    return call;
   }
 
   /** Why a call may probe early, if it may. */
-  #hasteOf(
-    call: Call,
-    part: Part | undefined,
-    route: Route | undefined,
-    now: number,
-  ): Haste | undefined {
-    const isCompared = route && call.rules.tunesOpening;
-    if (isCompared && this.parts?.isUnlike(call, part, route.latency, now)) return 'unlike';
+  #hasteOf(call: Call, now: number, route?: Latency, part?: Part): Haste | undefined {
+    if (route && this.#parts?.isUnlike(call, part, route, now)) return 'unlike';
     const navigator = globalThis.navigator as Partial<Navigator> | undefined;
     return navigator?.userActivation?.isActive ? 'gesture' : undefined;
   }
 
-  #refuse(
-    call: Call,
-    circuit: GatedCircuit,
-    wait: number,
-    part: Part | undefined,
-  ): Permit | BrokenCircuitError {
-    const { phase } = circuit;
-    const spread = phase.state === 'open' ? phase.break.spread * scatter(call.number) : 0;
+  #refuse(call: Call, wait: number, part: Part | undefined): Call | BrokenCircuitError {
+    const { state, spread, breaks = 0 } = (part?.circuit ?? this.whole).phase;
+    const retryAfter = wait + (state === 'open' ? scatter(call.number, spread) : 0);
     const error =
-      wait === Infinity
+      state === 'isolated'
         ? new IsolatedCircuitError(this.name)
-        : new BrokenCircuitError(this.name, wait + Math.floor(spread));
-    error.issuedBy(this, isBorneOut(phase), circuit === part?.circuit ? part.names : undefined);
-    const { context, settings } = call;
-    if (wait === Infinity || !settings.named.observeOnly) {
-      this.events.emit('refused', { context, error });
-      return error;
-    }
-    (this.dryRun ??= new DryRun()).refused();
-    this.events.emit('refused', { context, error, dryRun: true });
-    call.begin(this.setup.clock.now());
-    return new Permit(this, call);
+        : new BrokenCircuitError(this.name, retryAfter);
+    // Only a probe that has failed after a whole break shows that the trouble is more than a blip.
+    const hasProbeFailed = breaks > (state === 'open' ? 0 : 1);
+    error.issuedBy({ gate: this, hasProbeFailed }, part?.names);
+    const isDryRun = !!call.settings.named.observeOnly && state !== 'isolated';
+    if (isDryRun) call.stayOut((this.#dryRun ??= new DryRun()).refused(this.setup.clock));
+    this.events.emit('refused', { context: call.context, error, ...dryRunMark({ isDryRun }) });
+    return isDryRun ? call : error;
   }
-}
-
-/** For how much longer calls wait for a circuit's probe. */
-function holdOf({ lease }: GatedCircuit, now: number): number {
-  return lease?.holdsFor(now) ?? 0;
 }

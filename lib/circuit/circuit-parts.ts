@@ -1,57 +1,117 @@
+import type { Call } from '../call/call';
 import { evidenceIn } from '../classify/evidence';
 import { failedToConnect } from '../classify/recognise';
-import { Parts } from '../parts/parts';
-import type { Failure, Suspect } from '../parts/suspects';
+import { Suspects, type Failure, type Suspect } from '../parts/suspects';
+import type { Pattern } from '../parts/traits';
 import type { Latency } from '../policy/latency';
 import { isImpatient, type Decision } from '../policy/policy';
-import { PROBATION } from '../policy/tuning';
-import { triggerOf, type Call, type CallReport } from './call';
-import { openingFor } from './command';
-import { Part, type GatedCircuit, type Scope, type Whole } from './part';
+import type { Report } from '../policy/sent-call';
+import { MAX_FIRST_BREAK, MAX_PARTS, PART_LIFE, PARTS_TURN, PROBATION } from '../policy/tuning';
+import type { PartSnapshot } from './circuit-snapshot';
+import type { OriginCircuit } from './origin-circuit';
+import { isFlaky, PartWatch } from './part-watch';
 
-/** A circuit in trouble, and its parts. It brings each report to the one that it is about, and to its suspects. */
-export class CircuitParts extends Parts<Part> implements Scope {
+/** A whole or a part, with what may turn out to be its own parts. */
+interface Divisible {
+  readonly names: readonly string[];
+  readonly circuit: OriginCircuit;
+  readonly suspects: Suspects;
+}
+
+/** The calls of one pattern, with a circuit of their own. */
+export interface Part extends Divisible {
+  readonly watch: PartWatch;
+  pattern: Pattern;
+  calledAt: number;
+}
+
+/** A circuit in trouble, and its parts. It finds the one that a call belongs to, and brings it the call's news. */
+export class CircuitParts implements Divisible {
   readonly names = [];
-  readonly circuit: Whole;
+  readonly suspects = new Suspects();
+  /** The narrowest first. */
+  #parts: Part[] = [];
+  /** When a call last came that belongs to no part. */
+  #otherCallAt = -Infinity;
   /** While streams break off midway, a good beginning is no success. */
   #areStreamsCut = false;
 
-  constructor(whole: Whole) {
-    super();
-    this.circuit = whole;
+  constructor(readonly circuit: OriginCircuit) {}
+
+  /** Whether there is nothing left to compare a call with. */
+  get isEmpty(): boolean {
+    return this.#parts.length === 0 && this.suspects.isEmpty;
+  }
+
+  /** Those that are stopped or limited. */
+  snapshots(now: number): PartSnapshot[] {
+    return this.list(now).flatMap(({ watch, circuit }) => watch.snapshot(circuit.status()) ?? []);
+  }
+
+  list(now: number): Part[] {
+    return this.#parts.filter((it) => now - it.calledAt < PART_LIFE);
+  }
+
+  find(call: Call): Part | undefined {
+    return this.#parts.find(({ pattern }) => call.traits.matches(pattern));
+  }
+
+  /** `find`, for a call that has just come. This is when parts are forgotten. */
+  route(call: Call, now: number): Part | undefined {
+    this.suspects.expire(now);
+    for (const part of this.#parts) if (now - part.calledAt >= PART_LIFE) this.#remove(part);
+    if (!call.rules.tunesOpening || !call.isTimed) return undefined;
+    let part = this.find(call);
+    for (; part && isOver(part); part = this.find(call)) this.#remove(part);
+    if (part) part.calledAt = now;
+    else this.#otherCallAt = now;
+    return part;
+  }
+
+  /** For how much longer the parts' calls, which would fail, leave the probe of the whole to the others. */
+  yieldFor(now: number): number {
+    const isTheirTurn = ((this.circuit.phase.failedProbes ?? 0) + 1) % PARTS_TURN === 0;
+    return isTheirTurn ? 0 : Math.max(0, Math.ceil(this.#otherCallAt + MAX_FIRST_BREAK - now));
   }
 
   /** Whether a call differs from those for which its part, or else the whole, is stopped. */
   isUnlike(call: Call, part: Part | undefined, route: Latency, now: number): boolean {
     const { suspects } = this;
+    if (!call.rules.tunesOpening) return false;
     if (!part) return !suspects.isEmpty && (suspects.hasSpared(route) || suspects.areUnlike(call));
     // A part can be too wide, and take in a route of which nothing bad is known.
-    const hasFailed = suspects.hasFailed(route) || part.suspects.hasFailed(route);
+    const hasFailed = suspects.failedAt.has(route) || part.suspects.failedAt.has(route);
     const isUntried = !hasFailed && now - route.answeredAt > PROBATION;
     return this.circuit.state === 'closed' && (isUntried || part.suspects.areUnlike(call));
   }
 
-  report(call: Call, report: CallReport): Decision {
-    const scope = this.#scopeOf(call, report.now);
-    if (!scope) return call.admitter?.actOn(call, report);
-    const isAnswer = report.verdict === 'success' && !report.givenUp;
-    const hasOwnQueue = call.latency.queue === 'rising' && scope.circuit.latency.queue !== 'rising';
-    if (report.verdict === 'failure' || (isAnswer && hasOwnQueue && !call.isStreaming)) {
-      return this.#failed(scope, call, report);
-    }
-    const acquits = isAnswer && this.#succeeded(scope, call, report);
-    return scope.circuit.actOn(call, acquits ? { ...report, acquits } : report);
+  clear(): void {
+    for (const part of this.#parts) this.#remove(part, true);
+  }
+
+  report(report: Report<Call>): Decision {
+    const { call, judgement, now } = report;
+    const scope = this.#scopeOf(call, now);
+    if (!scope) return call.admitter?.actOn(report);
+    const wasGivenUp = judgement.ending === 'cancellation' || judgement.ending === 'timeout';
+    const isAnswer = judgement.verdict === 'success' && !wasGivenUp;
+    // An answer from a queue that only its route has is as much a sign of a part as a failure.
+    const hasOwnQueue = call.latency.queue?.isRising && !scope.circuit.latency.queue?.isRising;
+    const isQueued = isAnswer && hasOwnQueue && !call.isStreaming;
+    if (judgement.verdict === 'failure' || isQueued) return this.#failed(scope, report);
+    const acquits = isAnswer && this.#succeeded(scope, report);
+    return scope.circuit.actOn(acquits ? { ...report, acquits } : report);
   }
 
   /** A call that left before its part was singled out is news of that part. */
-  #scopeOf(call: Call, now: number): Scope | undefined {
+  #scopeOf(call: Call, now: number): Divisible | undefined {
     const part = call.phase?.state === 'closed' ? this.find(call) : undefined;
     if (part || call.admitter === this.circuit) return part ?? this;
     return this.list(now).find((it) => it.circuit === call.admitter);
   }
 
   /** Says whether it has shown that the failures were those of parts. */
-  #succeeded(scope: Scope, call: Call, { stage, now }: CallReport): boolean {
+  #succeeded(scope: Divisible, { call, stage, now }: Report<Call>): boolean {
     if (stage === 'head' && this.#areStreamsCut && !call.haste) return false;
     const success = { traits: call.traits, number: call.number, latency: call.latency };
     scope.suspects.addSuccess(success);
@@ -59,65 +119,80 @@ export class CircuitParts extends Parts<Part> implements Scope {
     if (call.haste !== 'unlike' || !call.isCurrent || call.isStreaming) return false;
     const { accused } = scope.suspects;
     // The dependency may as well have recovered, so each gets a probe before users hear of it.
-    for (const suspect of accused) {
-      const opening = { to: 'open', reason: suspect.latest.reason, ms: 0 } as const;
-      this.#singleOut(scope, suspect, now)?.command(opening, 'restore');
-    }
+    for (const it of accused) this.#singleOut(scope, it, now)?.stop(it.latest.reason, 'restore', 0);
     // A part that has proved too wide goes, whatever is left of it.
     return accused.length > 0 || scope !== this;
   }
 
-  /** An answer from a queue that only its route has is as much a sign of a part as a failure. */
-  #failed(scope: Scope, call: Call, report: CallReport): Decision {
+  #failed(scope: Divisible, report: Report<Call>): Decision {
     const { circuit, suspects } = scope;
-    const { stage, judgement, now } = report;
+    const { call, stage, now } = report;
     const isStale = !call.isCurrent && circuit.state === 'closed';
-    if (isStale || (call.isOverdue && stage !== 'overdue')) return circuit.actOn(call, report);
+    if (isStale || (call.isOverdue && stage !== 'overdue')) return circuit.actOn(report);
 
-    const failure = failureOf(call, report);
-    suspects.noteFailure(call.latency, now);
-    const known = suspects.find(failure.pattern);
-    const standsOut = known && suspects.standsOut(known);
-    const decision = circuit.actOn(call, standsOut ? { ...report, suspect: known } : report);
+    const failure = failureOf(report);
+    suspects.failedAt.set(call.latency, now);
+    const suspect = suspects.standingOut(failure.pattern);
+    const decision = circuit.actOn(suspect ? { ...report, suspect } : report);
     if (decision === 'void' && failure.pattern.length === 0) return decision;
 
     this.#areStreamsCut = call.isStreaming;
-    const suspect = suspects.addFailure(failure);
-    if (decision === 'single-out') {
-      const opening = openingFor(failure.reason, judgement, call);
-      this.#singleOut(scope, suspect, now)?.command(opening, triggerOf(call, report));
-    }
+    const grown = suspects.addFailure(failure);
+    if (decision === 'single-out') this.#singleOut(scope, grown, now)?.stop(failure.reason, report);
     return decision;
   }
 
-  /** A part starts from what its suspect has shown. */
-  #singleOut({ names, suspects }: Scope, suspect: Suspect, now: number): GatedCircuit | undefined {
+  /** Makes a part of a suspect, unless a part can take it in. It starts from what the suspect has shown. */
+  #singleOut(scope: Divisible, suspect: Suspect, now: number): OriginCircuit | undefined {
     const { failures, since, latest } = suspect;
-    const { size, duration } = this.circuit.status().window;
-    const learnt = {
-      latency: latest.latency.save(),
-      arrivals: { count: failures, span: now - since },
-      unresponsive: latest.timedOut,
-    };
-    const record = { window: { size, duration }, streak: failures, learnt };
-    const all = [...new Set([...names, ...suspects.namesOf(suspect)])];
-    return this.singleOut(suspect, suspects, now, () => new Part(all, this.circuit, record))
-      ?.circuit;
+    const names = Object.freeze([...new Set([...scope.names, ...scope.suspects.namesOf(suspect)])]);
+    // The rare traits go first, so that most calls are told apart at once.
+    const pattern = [...new Set([...scope.suspects.distinction(suspect), ...suspect.pattern])];
+    scope.suspects.remove(suspect);
+    if (this.#parts.some((part) => this.#widen(part, suspect, now))) return undefined;
+    if (this.#parts.length === MAX_PARTS) {
+      this.#remove(this.#parts.reduce((a, b) => (b.calledAt < a.calledAt ? b : a)));
+    }
+    const watch = new PartWatch(names, this.circuit, this.circuit.gate.events);
+    const arrivals = { count: failures, span: now - since };
+    const learnt = { latency: latest.latency.save(), arrivals, unresponsive: latest.timedOut };
+    const circuit = this.circuit.divide(watch, { streak: failures, learnt });
+    this.#parts.push({ names, circuit, suspects: new Suspects(), watch, pattern, calledAt: now });
+    this.#parts.sort((a, b) => b.pattern.length - a.pattern.length);
+    return circuit;
+  }
+
+  /**
+   * A trait such as a date is the same for a while, and so gets into a pattern. The part then loses its
+   * calls just as a copy with one other trait begins to fail, and is widened to what the two share.
+   */
+  #widen(part: Part, { pattern, since }: Suspect, now: number): boolean {
+    const shared = part.pattern.filter((hash) => pattern.includes(hash));
+    const isCopy = part.calledAt <= since && shared.length === part.pattern.length - 1;
+    if (!isCopy || shared.length < 2 || this.suspects.isRefuted(shared, 0)) return false;
+    [part.pattern, part.calledAt] = [shared, now];
+    return true;
+  }
+
+  #remove(part: Part, manual = false): void {
+    this.#parts = this.#parts.filter((it) => it !== part);
+    part.watch.end(manual);
   }
 }
 
+/** One that is flaky stays, since it has learnt which of its runs of failures are chance. */
+function isOver({ circuit }: Part): boolean {
+  const status = circuit.state === 'closed' && circuit.status();
+  return status && !status.outage && !isFlaky(status);
+}
+
 /** Impatience is the fault of a call's `timeout` alone, and a failure to connect that of no trait. */
-function failureOf(call: Call, report: CallReport): Failure {
-  const { verdict, stage, givenUp, outcome, now } = report;
-  const traits = call.readTraits(true);
-  const suspected = isImpatient(call, report) ? traits.patternOf('timeout') : traits.pattern;
-  return {
-    traits,
-    pattern: outcome && failedToConnect(evidenceIn(outcome)) ? [] : suspected,
-    number: call.number,
-    latency: call.latency,
-    at: now,
-    reason: verdict === 'success' ? 'overload' : stage === 'overdue' ? 'hang' : 'failures',
-    timedOut: givenUp === 'timeout',
-  };
+function failureOf(report: Report<Call>): Failure {
+  const { call, stage, judgement, outcome, now: at } = report;
+  const { namedTraits: traits, number, latency } = call;
+  const suspected = traits.pattern(isImpatient(report) ? 'timeout' : undefined);
+  const pattern = outcome && failedToConnect(evidenceIn(outcome)) ? [] : suspected;
+  const isQueued = judgement.verdict === 'success';
+  const reason = isQueued ? 'overload' : stage === 'overdue' ? 'hang' : 'failures';
+  return { traits, number, latency, pattern, at, reason, timedOut: judgement.ending === 'timeout' };
 }

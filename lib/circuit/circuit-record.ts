@@ -1,10 +1,8 @@
-import { fixedBreak } from '../policy/breaks';
 import { Policy } from '../policy/policy';
 import type { PolicyRecord } from '../policy/policy-status';
 import type { WindowShape } from '../policy/sampling-window';
 import type { CircuitSnapshot } from './circuit-snapshot';
-import { emptyTotals, type CircuitStatus, type CircuitTotals } from './circuit-status';
-import type { Phase } from './phase';
+import { ISOLATED, type Phase } from './phase';
 
 /** A circuit's snapshot, and what it needs to carry on elsewhere. */
 export interface CircuitRecord extends CircuitSnapshot, PolicyRecord {
@@ -12,45 +10,28 @@ export interface CircuitRecord extends CircuitSnapshot, PolicyRecord {
   halfOpenAttempts: number;
 }
 
-/** What a circuit carries on with: a record's state, or else a new circuit's. `savedAt` is on its own clock. */
-export function restored(
+/** `savedAt` is when the record was true, on the clock of the circuit that carries on with it. */
+export function storedPolicy(
   record: CircuitRecord | undefined,
-  { phase }: CircuitStatus,
   window: WindowShape,
   savedAt: number,
-): { phase: Phase; policy: Policy; totals: CircuitTotals } {
-  if (!record) {
-    const policy = new Policy({ window, streak: 0 }, savedAt);
-    return { phase: { state: 'closed' }, policy, totals: emptyTotals() };
-  }
+): Policy {
+  if (!record) return new Policy({ window, streak: 0 }, savedAt);
   const { state, learnt } = record;
-  const { success, failure, ignored, refused } = record.totals;
   // Whatever else the record says, the outage of a closed circuit is on probation, and so will end.
   const closedFor = state === 'closed' ? (learnt?.outage?.closedFor ?? 0) : undefined;
   const outage = learnt?.outage && { ...learnt.outage, closedFor };
   const policy = new Policy({ ...record, learnt: learnt && { ...learnt, outage } }, savedAt);
   if (!outage && state !== 'closed') policy.opened('failures', true, savedAt);
-  return {
-    phase: phase.state === 'isolated' && phase.byControl ? phase : storedPhase(record, savedAt),
-    policy,
-    totals: { success, failure, ignored, refused },
-  };
+  return policy;
 }
 
-function storedPhase(record: CircuitRecord, savedAt: number): Phase {
-  const { state, retryAfter = 0, reason = 'failures', halfOpenAttempts: failedProbes } = record;
-  if (state === 'closed') return { state };
-  if (state === 'isolated') return { state, reason: 'manual', byControl: false };
+export function storedPhase(record: CircuitRecord | undefined, savedAt: number): Phase {
+  if (!record || record.state === 'closed') return { state: 'closed' };
+  const { state, retryAfter: duration = 0, reason = 'failures', halfOpenAttempts: breaks } = record;
   // A probe in flight did not travel with the snapshot, so another is due.
-  const until = savedAt + (state === 'open' ? retryAfter : 0);
+  const until = savedAt + (state === 'open' ? duration : 0);
   const summary = `It was open (${reason}) in the snapshot that it was restored from.`;
-  return {
-    state: 'open',
-    reason,
-    summary,
-    failedProbes,
-    breaks: failedProbes,
-    until,
-    break: fixedBreak(retryAfter),
-  };
+  const stop = { reason, summary, duration, until, failedProbes: breaks, breaks };
+  return state === 'isolated' ? ISOLATED : { state: 'open', ...stop };
 }

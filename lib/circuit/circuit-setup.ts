@@ -1,49 +1,46 @@
 import { CircuitOptionsError } from '../errors/circuit-options-error';
 import { NO_LAYER, type CallerLayer } from '../options/caller-layer';
 import type { LayerOptions } from '../options/circuit-options';
-import { defaults, type CircuitDefaults } from '../options/defaults';
-import { overlay, type Settings } from '../options/settings';
+import type { Controlled } from '../options/manual-control';
+import { defaults, overlay, Settings, type CircuitDefaults } from '../options/settings';
 import type { WindowShape } from '../policy/sampling-window';
 import { monotonicClock, SteadyClock, type Clock } from '../support/clock';
-import type { CircuitEvents } from './circuit-events';
-import type { Commandable } from './command';
-import type { ManualControl } from './manual-control';
+import { CircuitEvents } from './circuit-events';
 
-type WindowOptions = Pick<LayerOptions, 'samplingDuration' | 'samplingSize'>;
-
-/** What a circuit has only one of. It goes to the first caller that names it. */
-interface Claims {
-  window?: WindowOptions;
-  clock?: Clock;
-  /** The disagreements reported so far. */
-  reported?: Set<string>;
-}
-
-/** Bounds `reported` where every caller asks for something else. */
+/** Bounds the reports where every caller asks for something else. */
 const MAX_REPORTS = 20;
 const WINDOW = defaults().samplingDuration;
 
-/** Where a circuit's shared options come from: a registry, or what stands in for one. */
-export interface SetupHost extends Iterable<Commandable> {
+/** What a circuit shares with the others of its registry. */
+export interface CircuitHost {
   /** The layer under each circuit's own options. */
   readonly settings: Settings;
   readonly events: CircuitEvents;
-  /** The layer over all others. */
-  overrideOf(name: string): CallerLayer | undefined;
+  /** The layers over all others, by name. */
+  readonly overrides?: ReadonlyMap<string, CallerLayer>;
+  readonly circuits: Iterable<Controlled>;
+}
+
+/** Only a registry takes listeners, so these events run nothing but callbacks. */
+const UNHEARD = new CircuitEvents();
+const DEFAULT_SETTINGS = new Settings();
+
+/** The host of a circuit that belongs to no registry. */
+export function loneHost(circuit: Controlled, options: LayerOptions): CircuitHost {
+  const settings = DEFAULT_SETTINGS.with(Object.keys(options).length > 0 ? options : undefined);
+  return { settings, events: UNHEARD, circuits: [circuit] };
 }
 
 /** The circuit that is set up. */
-export interface SetupOwner extends Commandable {
+interface Owner extends Controlled {
   readonly name: string;
   /** Its window may have to change. `isFirst` if it is new, reset or restored, and has met no caller yet. */
-  refit(window: WindowShape, isFirst: boolean): void;
+  refit(isFirst: boolean): void;
 }
 
 /** One circuit's layers of options, and the window, the clock and the controls that come of them. */
 export class CircuitSetup {
   readonly clock: SteadyClock;
-  readonly #owner: SetupOwner;
-  readonly #host: SetupHost;
   /** The settings whose window, clock and control are in place. */
   #applied: Settings | undefined;
   #own: LayerOptions | undefined;
@@ -51,75 +48,70 @@ export class CircuitSetup {
   #base: Settings;
   #override: CallerLayer | undefined;
   #latest: CallerLayer | undefined;
-  #claims: Claims | undefined;
+  /** A circuit has one window and one clock. Each goes to the first caller that names it. */
+  #claims: { window?: LayerOptions; clock?: Clock; reported: Set<string> } | undefined;
 
-  constructor(owner: SetupOwner, host: SetupHost) {
-    this.#owner = owner;
-    this.#host = host;
+  constructor(
+    private readonly owner: Owner,
+    private readonly host: CircuitHost,
+  ) {
     this.#base = host.settings;
-    this.#override = host.overrideOf(owner.name);
-    this.clock = new SteadyClock(this.#source);
+    this.#override = host.overrides?.get(owner.name);
+    this.clock = new SteadyClock(this.#base.named.clock ?? monotonicClock);
   }
 
   /** The latest client's or decorator's, which apply to a change that no call caused. */
   get settings(): Settings {
-    return this.settingsFor(this.#latest);
+    return this.settingsFor(this.#latest ?? NO_LAYER);
   }
 
   get window(): WindowShape {
-    const override = this.#override?.options;
+    const [override, base] = [this.#override?.options, this.#base.named];
     const claim = namesWindow(override) ? override : this.#claims?.window;
     const size =
-      claim?.samplingSize ??
-      (override?.samplingDuration ? undefined : this.#base.named.samplingSize);
-    const duration = claim?.samplingDuration ?? this.#base.named.samplingDuration ?? WINDOW;
-    return { size, duration: size ? undefined : duration };
+      claim?.samplingSize ?? (override?.samplingDuration ? undefined : base.samplingSize);
+    return size
+      ? { size }
+      : { duration: claim?.samplingDuration ?? base.samplingDuration ?? WINDOW };
   }
 
   /** Every option's value for the latest caller, with the window that the circuit really has. */
   get inForce(): Readonly<CircuitDefaults & LayerOptions> {
     const { size: samplingSize, duration: samplingDuration } = this.window;
-    const named = { ...this.settings.named, samplingSize, samplingDuration };
-    const options = overlay<LayerOptions>(defaults(), {
-      ...named,
-      name: undefined,
-    } as LayerOptions);
-    return Object.freeze(options as CircuitDefaults);
+    const named = { ...this.settings.named, samplingSize, samplingDuration, name: undefined };
+    return Object.freeze(overlay<LayerOptions>(defaults(), named) as CircuitDefaults);
   }
 
-  settingsFor(layer: CallerLayer | undefined): Settings {
-    const settings = layer ? layer.over(this.#base) : this.#base;
-    return this.#override ? this.#override.over(settings) : settings;
+  settingsFor(layer: CallerLayer): Settings {
+    const settings = layer.over(this.#base);
+    return this.#override?.over(settings) ?? settings;
   }
 
   /** The settings for a call, whose caller becomes the latest. */
   use(layer: CallerLayer): Settings {
     const settings = this.settingsFor(layer);
-    this.#latest = layer.standing;
+    this.#latest = layer.standing ?? layer;
     if (settings !== this.#applied) this.#apply(layer);
     return settings;
   }
 
   /** Takes up a caller's window, clock and control before its first call. It displaces nobody. */
   expect(layer: CallerLayer): void {
-    if (layer !== NO_LAYER) this.#latest ??= layer.standing;
+    if (layer !== NO_LAYER) this.#latest ??= layer;
     this.#apply(layer);
   }
 
   /** Takes up a change in the host's layers, or replaces the circuit's own. */
   reconfigure(own = this.#own): void {
     const before = this.#base.named;
-    this.#own = own;
-    this.#override = this.#host.overrideOf(this.#owner.name);
-    const { named } = (this.#base = this.#host.settings.with(own));
-    const isReshaped =
-      named.samplingDuration !== before.samplingDuration ||
-      named.samplingSize !== before.samplingSize;
+    [this.#own, this.#override] = [own, this.host.overrides?.get(this.owner.name)];
+    const { named } = (this.#base = this.host.settings.with(own));
+    const isReshaped = WINDOW_KEYS.some((key) => named[key] !== before[key]);
     // A new window outranks a caller's claim, and that caller then disagrees like any later one.
     if (isReshaped && this.#claims?.window)
       this.#claims.window = namesWindow(named) ? {} : undefined;
-    if (named.manualControl !== before.manualControl) controlOf(before)?.detach(this.#owner);
-    this.#apply(this.#latest);
+    if (named.manualControl !== before.manualControl) before.manualControl?.detach(this.owner);
+    this.#apply(this.#latest ?? NO_LAYER);
   }
 
   /**
@@ -128,58 +120,44 @@ export class CircuitSetup {
    */
   startOver(forgetCallers: boolean): void {
     if (forgetCallers) this.#claims = this.#latest = undefined;
-    else controlOf(this.#base.named)?.attach(this.#owner, this.#host);
+    else this.#base.named.manualControl?.attach(this.owner, this.host.circuits);
     this.#applied = undefined;
   }
 
-  get #source(): Clock {
-    return this.#claims?.clock ?? this.#base.named.clock ?? monotonicClock;
-  }
-
-  #apply(layer: CallerLayer | undefined): void {
-    const [owner, host, isFirst] = [this.#owner, this.#host, !this.#applied];
+  #apply(layer: CallerLayer): void {
+    const [{ options }, { named }, isFirst] = [layer, this.#base, !this.#applied];
     this.#applied = this.settingsFor(layer);
-    const disagreement = layer && this.#claim(layer);
-    this.clock.follow(this.#source);
-    if (disagreement) host.events.report({ name: owner.name }, disagreement);
-    controlOf(this.#base.named)?.attach(owner, host);
-    controlOf(layer?.options)?.attach(owner, host);
-    owner.refit(this.window, isFirst);
+    if (namesWindow(options) || options.clock) this.#claim(options);
+    this.clock.follow(this.#claims?.clock ?? named.clock ?? monotonicClock);
+    for (const it of [named, options]) it.manualControl?.attach(this.owner, this.host.circuits);
+    this.owner.refit(isFirst);
   }
 
-  /** Gives a caller the window and the clock if it names them first. Returns what to report if not. */
-  #claim({ options }: CallerLayer): CircuitOptionsError | undefined {
-    const { samplingDuration, samplingSize, clock } = options;
-    if (!namesWindow(options) && !clock) return undefined;
-    const claims = (this.#claims ??= {});
-    if (namesWindow(options)) claims.window ??= { samplingDuration, samplingSize };
+  /** Gives a caller the window and the clock if it names them first, and reports it if not. */
+  #claim({ samplingSize, samplingDuration, clock }: LayerOptions): void {
+    const claims = (this.#claims ??= { reported: new Set() });
+    const window =
+      (samplingSize ?? samplingDuration) ? { samplingSize, samplingDuration } : undefined;
+    claims.window ??= window;
     claims.clock ??= clock;
-
-    const asked = this.#unmetWish(options);
-    if (!asked) return undefined;
-    const reported = (claims.reported ??= new Set());
-    if (reported.has(asked) || reported.size >= MAX_REPORTS) return undefined;
-    reported.add(asked);
-    return new CircuitOptionsError([
-      `${asked} has no effect: circuit ${JSON.stringify(this.#owner.name)} keeps its clock and its ${describe(this.window)}`,
-    ]);
-  }
-
-  #unmetWish(options: LayerOptions): string | undefined {
-    const asked = describe({ size: options.samplingSize, duration: options.samplingDuration });
+    const [wish, kept] = [{ size: samplingSize, duration: samplingDuration }, this.window].map(
+      describe,
+    );
     // Losing to an override is what overrides are for.
-    const isWindowLost = namesWindow(options) && !namesWindow(this.#override?.options);
-    if (isWindowLost && asked !== describe(this.window)) return asked;
-    return options.clock && options.clock !== this.#source ? 'another clock' : undefined;
+    const isWindowLost = window && wish !== kept && !namesWindow(this.#override?.options);
+    const lost = isWindowLost ? wish : clock && clock !== claims.clock && 'another clock';
+    if (!lost || claims.reported.has(lost) || claims.reported.size >= MAX_REPORTS) return;
+    claims.reported.add(lost);
+    const { name } = this.owner;
+    const problem = `${lost} has no effect: circuit ${JSON.stringify(name)} keeps its clock and its ${kept}`;
+    this.host.events.report({ name }, new CircuitOptionsError([problem]));
   }
 }
 
-function controlOf(options: LayerOptions | undefined): ManualControl | undefined {
-  return options?.manualControl as ManualControl | undefined;
-}
+const WINDOW_KEYS = ['samplingSize', 'samplingDuration'] as const;
 
-function namesWindow(options: WindowOptions | undefined): boolean {
-  return (options?.samplingSize ?? options?.samplingDuration) !== undefined;
+function namesWindow(options: LayerOptions | undefined): boolean {
+  return WINDOW_KEYS.some((key) => options?.[key]);
 }
 
 function describe({ size, duration }: WindowShape): string {

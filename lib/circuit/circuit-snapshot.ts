@@ -1,8 +1,8 @@
 // What users are shown of a circuit.
-import type { CircuitState } from '../options/attachments';
+import type { CircuitState } from '../options/circuit-state-provider';
 import type { OpenReason } from '../policy/policy-status';
 import type { CircuitStatus, CircuitTotals } from './circuit-status';
-import type { DryRunTotals } from './dry-run';
+import { dryRunMark, type DryRunTotals } from './dry-run';
 import { summarise } from './summary';
 
 /** A part of a dependency whose calls are stopped or limited. */
@@ -61,19 +61,19 @@ export function snapshotOf(
   status: CircuitStatus,
   parts: PartSnapshot[],
 ): CircuitSnapshot {
-  const { phase, retryAfter, limit, window, totals, lastHandled, isDryRun } = status;
+  const { phase, retryAfter, limit, window, totals, lastHandled } = status;
   return {
     name,
     state: phase.state,
     ...(phase.state !== 'isolated' && { retryAfter }),
-    ...(phase.state !== 'closed' && { reason: phase.reason }),
+    ...(phase.reason && { reason: phase.reason }),
     ...(limit && { limit }),
     calls: window.calls,
     failures: window.failures,
-    totals: { ...totals },
+    totals,
     ...(lastHandled !== undefined && { lastHandled }),
     ...(parts.length > 0 && { parts }),
-    ...(isDryRun && { dryRun: true }),
+    ...dryRunMark(status),
   };
 }
 
@@ -81,15 +81,17 @@ export function explanationOf(
   status: CircuitStatus,
   parts: PartSnapshot[],
   hasFlakyPart: boolean,
-  dryRun: DryRunTotals | undefined,
+  dryRun?: DryRunTotals,
 ): CircuitExplanation {
-  const names = parts.map(({ part }) => part);
+  const { inFlight, usualLatency, isDryRun } = status;
+  const summary = `${isDryRun ? 'Dry run: ' : ''}${summarise(status, parts, hasFlakyPart)}`;
+  const [oldestCall, patience] = [status.oldestCall, status.patience].map(Math.round);
   return {
-    summary: `${status.isDryRun ? 'Dry run: ' : ''}${summarise(status, names, hasFlakyPart)}`,
-    inFlight: status.inFlight,
-    oldestCall: Math.round(status.oldestCall),
-    usualLatency: status.usualLatency,
-    patience: Math.round(status.patience),
+    summary,
+    inFlight,
+    oldestCall,
+    usualLatency,
+    patience,
     parts,
     ...(dryRun && { dryRun }),
   };

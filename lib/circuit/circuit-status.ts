@@ -1,26 +1,27 @@
+import type { Call } from '../call/call';
+import type { CircuitContext } from '../classify/outcome';
+import type { Settings } from '../options/settings';
 import type { PolicyStatus } from '../policy/policy-status';
-import type { PolicyRules } from '../policy/sent-call';
-import type { Trigger } from './command';
-import type { Phase } from './phase';
+import type { PolicyRules, Report } from '../policy/sent-call';
+import type { Cause, Phase } from './phase';
 
 /** A circuit's calls since it was made. They outlast a close. */
-export interface CircuitTotals {
-  success: number;
-  failure: number;
-  ignored: number;
-  refused: number;
-}
+export type CircuitTotals = Record<'success' | 'failure' | 'ignored' | 'refused', number>;
 
-/** The calls that are waiting for an answer, a circuit's and its parts'. Times are milliseconds. */
-export interface FlightStatus {
+/** The calls that have come to a circuit and its parts. Times are milliseconds. */
+export interface GateStatus {
+  /** The number of the latest. */
+  readonly calls: number;
+  /** Those that wait for a probe's verdict, and those that wait for an answer. */
+  readonly held: number;
   readonly inFlight: number;
-  /** How long the oldest has waited, and for how much of that no call has been answered. */
+  /** How long the oldest of these has waited, and for how much of that no call has been answered. */
   readonly oldestCall: number;
   readonly silentFor: number;
 }
 
 /** All that the log, health checks, metrics, the fleet and `explain()` know of a circuit, as plain data. */
-export interface CircuitStatus extends PolicyStatus, FlightStatus {
+export interface CircuitStatus extends PolicyStatus, GateStatus {
   readonly now: number;
   readonly phase: Phase;
   /** The rules of its latest caller. */
@@ -32,18 +33,22 @@ export interface CircuitStatus extends PolicyStatus, FlightStatus {
   readonly probeDueIn: number;
   readonly totals: Readonly<CircuitTotals>;
   readonly lastHandled: string | undefined;
-  /** The number of the latest call. */
-  readonly calls: number;
-  /** Those who wait for a probe's verdict. */
-  readonly held: number;
 }
 
-/** A change of phase. */
-export interface Transition extends Trigger {
+/** What brings a transition about: a call, with its news if it has any, or something else. */
+export type Trigger = Cause | ({ readonly call: Call } & Partial<Report<Call>>);
+
+/** A transition that is about to be made: whose settings and callbacks apply, and what they are told. */
+export interface Change extends Partial<Report<Call>> {
+  readonly cause: Cause;
+  readonly settings: Settings;
+  readonly context: CircuitContext;
   readonly before: CircuitStatus;
-  readonly after: CircuitStatus;
 }
 
-export function emptyTotals(): CircuitTotals {
-  return { success: 0, failure: 0, ignored: 0, refused: 0 };
+export type Transition = Change & { readonly after: CircuitStatus };
+
+export function totalsOf(from: Partial<CircuitTotals> = {}): CircuitTotals {
+  const { success = 0, failure = 0, ignored = 0, refused = 0 } = from;
+  return { success, failure, ignored, refused };
 }

@@ -1,55 +1,49 @@
-// What a command to open comes to.
-import { fixedBreak, lengthened, nextBreak, type Break } from '../policy/breaks';
+import { lengthened, nextBreak } from '../policy/breaks';
 import type { OpenReason } from '../policy/policy-status';
 import { MAX_DURATION } from '../support/rules';
 import type { CircuitEvents } from './circuit-events';
-import type { CircuitStatus } from './circuit-status';
-import type { Opening, Trigger } from './command';
-import { failedProbesOf, type Open, type Phase } from './phase';
+import type { Change } from './circuit-status';
+import type { Stopped } from './phase';
 import { whyOpened } from './summary';
 
-/** The break that was commanded, else the user's generator's, else the policy's. None is over a day. */
-export function chooseBreak(
-  { reason, ms, asked = 0 }: Opening,
-  { settings: { named, rules }, context }: Trigger,
-  status: CircuitStatus,
+/**
+ * The phase that stops calls for a reason. Its break is `ms`, else the user's generator's, else the
+ * policy's, and none is over a day.
+ */
+export function openPhase(
+  reason: OpenReason,
+  change: Change,
   events: CircuitEvents,
-): Break {
-  const { window, streak } = status;
-  const generator = named.breakDurationGenerator;
-  const given =
-    ms ??
-    (generator &&
-      events.guard(context, generator, {
-        failureRate: window.calls && window.failures / window.calls,
-        failureCount: Math.max(window.failures, streak),
-        halfOpenAttempts: failedProbesAfter(reason, status.phase),
-        context,
-      }));
-  const chosen =
+  ms?: number,
+): Stopped {
+  const { settings, context, call, judgement, before } = change;
+  const { window, streak, outage, phase, now } = before;
+  const failedProbes = (phase.failedProbes ?? 0) + (reason === 'probe' ? 1 : 0);
+  const generate = (): unknown =>
+    settings.named.breakDurationGenerator?.({
+      failureRate: window.calls && window.failures / window.calls,
+      failureCount: Math.max(window.failures, streak),
+      halfOpenAttempts: failedProbes,
+      context,
+    });
+  const given = ms ?? events.guard(context, generate);
+  const own =
     typeof given === 'number' && !Number.isNaN(given)
-      ? fixedBreak(Math.min(Math.max(given, 0), MAX_DURATION))
-      : nextBreak(rules, status);
-  return lengthened(chosen, asked, rules, status);
-}
-
-/** The phase that follows `before`. */
-export function openPhase(opening: Opening, chosen: Break, before: CircuitStatus): Open {
-  const { phase, now } = before;
-  const { reason, askedOf, since = now } = opening;
+      ? { duration: Math.min(Math.max(given, 0), MAX_DURATION) }
+      : nextBreak(settings.rules, before);
+  const chosen = lengthened(own, judgement?.askedBreak ?? 0, settings.rules, outage?.downFor);
+  // The break after a probe that hangs began when that became overdue, though nobody looked.
+  const since = reason === 'probe' && call?.isOverdue ? call.sentAt + call.latency.patience : now;
   return {
     state: 'open',
     reason,
     summary: whyOpened(reason, before, !!chosen.askedFor),
-    failedProbes: failedProbesAfter(reason, phase),
-    breaks: 'breaks' in phase ? phase.breaks : 0,
-    isShared: reason === 'fleet',
+    ...chosen,
     until: Math.min(now, since) + chosen.duration,
-    break: chosen,
-    askedOf,
+    failedProbes,
+    breaks: phase.breaks ?? 0,
+    // A rate limit is its caller's own.
+    askedOf: chosen.askedFor && judgement?.status === 429 ? call?.traits.credentials : undefined,
+    isShared: reason === 'fleet',
   };
-}
-
-function failedProbesAfter(reason: OpenReason, phase: Phase): number {
-  return failedProbesOf(phase) + (reason === 'probe' ? 1 : 0);
 }

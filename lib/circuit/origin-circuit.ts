@@ -1,58 +1,45 @@
-import type { CircuitState } from '../options/attachments';
+import type { Call } from '../call/call';
+import { SIGNAL } from '../call/call-options';
+import { CallRunner } from '../call/call-runner';
+import { describeFailure } from '../classify/describe-outcome';
 import type { CircuitOptions, LayerOptions } from '../options/circuit-options';
-import type { CircuitDefaults } from '../options/defaults';
+import type { CircuitState } from '../options/circuit-state-provider';
+import type { CircuitDefaults } from '../options/settings';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
-import { fixedBreak } from '../policy/breaks';
+import type { Latency } from '../policy/latency';
 import { Policy, type Closing, type Decision } from '../policy/policy';
-import type { PolicyRecord } from '../policy/policy-status';
-import type { WindowShape } from '../policy/sampling-window';
-import type { PolicyRules } from '../policy/sent-call';
+import type { OpenReason, Seed } from '../policy/policy-status';
+import type { PolicyRules, Report } from '../policy/sent-call';
 import { MIN_BREAK } from '../policy/tuning';
-import { CIRCUIT_NAME, DURATION_OR_ZERO } from '../support/rules';
-import { problemsWith, rejectProblems } from '../support/rules';
-import { triggerOf, type Call, type CallReport } from './call';
-import { CallRunner } from './call-runner';
+import { CIRCUIT_NAME, DURATION_OR_ZERO, problemsIn, problemsWith } from '../support/rules';
+import { rejectProblems } from '../support/rules';
+import type { CircuitEvents, CircuitObserver } from './circuit-events';
 import { CircuitGate } from './circuit-gate';
-import { StandaloneHost, type CircuitHost, type CircuitObserver } from './circuit-host';
-import { restored, type CircuitRecord } from './circuit-record';
-import { snapshotOf } from './circuit-snapshot';
-import type { CircuitExplanation, CircuitSnapshot } from './circuit-snapshot';
-import { emptyTotals, type CircuitStatus } from './circuit-status';
-import { CLOSE, isByHand, openingFor } from './command';
-import type { Cause, Command, Opening, Trigger } from './command';
-import { describeFailure } from './describe-failure';
-import { chooseBreak, openPhase } from './opening';
-import type { IssueTerms, Part } from './part';
-import {
-  failedProbesOf,
-  halfOpened,
-  leftOfBreak,
-  wholeMs,
-  type HalfOpen,
-  type Phase,
-} from './phase';
-import { Lease } from './probe-lease';
+import { storedPhase, storedPolicy, type CircuitRecord } from './circuit-record';
+import { loneHost, type CircuitHost } from './circuit-setup';
+import { snapshotOf, type CircuitExplanation, type CircuitSnapshot } from './circuit-snapshot';
+import { totalsOf, type Change, type CircuitStatus, type Trigger } from './circuit-status';
+import { openPhase } from './opening';
+import { Permit } from './permit';
+import { halfOpened, ISOLATED, leftOfBreak, wholeMs, type Cause, type Phase } from './phase';
+import type { Stopped } from './phase';
+import { ProbeLease } from './probe-lease';
 
-const ACQUITTAL = { how: 'acquittal' } as const;
 const RULES = { ...CIRCUIT_RULES, name: CIRCUIT_NAME };
 /** No transition leads back to this very phase, so new circuits can share it. */
 const NEW: Phase = { state: 'closed' };
-
-/** A part's circuit shares the gate of the whole, and only its part hears of it. */
-interface PartHost extends Pick<CircuitHost, 'observers'> {
-  readonly gate: CircuitGate;
-}
 
 /** The circuit of one dependency. It stops calls for a break when that fails, then probes it once. */
 export class OriginCircuit extends CallRunner {
   /** The name that errors, events and snapshots give this circuit. */
   readonly name: string;
-  readonly #host: Pick<CircuitHost, 'observers'>;
+  /** A part's circuit shares the gate of the whole, and only its own watch hears of it. */
+  readonly #gate: CircuitGate;
+  #audience: Pick<CircuitEvents, 'observers'>;
   #policy: Policy;
   #phase = NEW;
-  /** The latest probe's. */
-  #lease: Lease | undefined;
-  #totals = emptyTotals();
+  #lease: ProbeLease | undefined;
+  #totals = totalsOf();
   /** The calls up to this one came before the totals were replaced, and stay out of them. */
   #uncounted = 0;
   #lastHandled: string | undefined;
@@ -60,16 +47,18 @@ export class OriginCircuit extends CallRunner {
   /** @throws CircuitOptionsError with every problem of `options`. */
   constructor(options?: CircuitOptions);
   /** @internal A registry's circuit takes up its options when it is first used. */
-  constructor(options: { name: string }, host: CircuitHost | PartHost);
-  constructor(options: CircuitOptions = {}, given?: CircuitHost | PartHost) {
+  constructor(options: { name: string }, host: CircuitHost | CircuitGate);
+  constructor(options: CircuitOptions = {}, given?: CircuitHost | CircuitGate) {
     super();
     if (!given) rejectProblems(layerProblems(options, RULES));
     const { name = 'default', ...own } = options;
+    const host = given ?? loneHost(this, own);
     this.name = name;
-    const host = (this.#host = given ?? new StandaloneHost(this, own));
-    this.gate = 'gate' in host ? host.gate : new CircuitGate(this, host);
-    this.#policy = new Policy({ window: this.gate.setup.window, streak: 0 }, 0);
-    if (!given) this.gate.setup.reconfigure();
+    this.#gate = 'admit' in host ? host : new CircuitGate(this, host);
+    this.#audience = host.events;
+    this.#policy = new Policy({ window: this.#gate.setup.window, streak: 0 }, 0);
+    own.stateProvider?.serve({ get: () => this }, name);
+    if (!given) this.#gate.setup.reconfigure();
   }
 
   /** `'closed'`, `'open'`, `'half-open'` or `'isolated'`. It stays `'open'` until a call probes it. */
@@ -84,33 +73,56 @@ export class OriginCircuit extends CallRunner {
 
   /** The options in force: the defaults under every layer, with the latest client's or decorator's. */
   get options(): Readonly<CircuitDefaults & LayerOptions> {
-    return this.gate.setup.inForce;
+    return this.#gate.setup.inForce;
+  }
+
+  /** Whether a call would be admitted now, unless it is one of a stopped part's. Asking takes nothing. */
+  get available(): boolean {
+    this.#gate.arrive(true);
+    return this.#untilAvailable() === 0;
+  }
+
+  /** Resolves when a call would be admitted. An abort rejects it with the signal's reason. */
+  async whenAvailable(options: { signal?: AbortSignal } = {}): Promise<void> {
+    rejectProblems(problemsIn(options, { signal: SIGNAL }));
+    if (options.signal?.aborted) throw options.signal.reason;
+    while (!this.available) await this.#gate.wait(() => this.#untilAvailable(), options.signal);
+  }
+
+  /**
+   * A permit for a call that is neither a promise nor an iterable. Settle it when the call ends.
+   *
+   * @throws BrokenCircuitError if the circuit refuses.
+   */
+  acquire(): Permit {
+    const call = this.#gate.acquire();
+    return this.#lease?.call === call ? this.#lease : new Permit(call);
   }
 
   /** Refuses every call until `close()`. */
   isolate(): void {
-    this.command({ to: 'isolated' }, 'hand');
+    this.steer('isolated', 'hand');
   }
 
   /** Ends a break or an isolation, those of its parts too, and clears the evidence. */
   close(): void {
-    this.command(CLOSE, 'hand');
+    this.steer('closed', 'hand');
   }
 
   /** Starts a break of `ms` milliseconds, by default the usual one. An isolated circuit stays so. */
   open(ms?: number): void {
     if (ms !== undefined) rejectProblems(problemsWith('ms', ms, DURATION_OR_ZERO));
-    this.command({ to: 'open', reason: 'manual', ms }, 'hand');
+    this.stop('manual', 'hand', ms);
   }
 
   /** Why the circuit is open, or why it is not, with what it has learnt. Asking changes nothing. */
   explain(): CircuitExplanation {
-    return this.gate.explain();
+    return this.#gate.explain();
   }
 
   /** The circuit's state and counts, as plain JSON. */
   snapshot(): CircuitSnapshot {
-    return snapshotOf(this.name, this.status(), this.gate.partSnapshots());
+    return snapshotOf(this.name, this.status(), this.#gate.parts);
   }
 
   /** `snapshot()`, so that a circuit can go straight into a response or a log. */
@@ -119,225 +131,230 @@ export class OriginCircuit extends CallRunner {
   }
 
   /** @internal */
+  get gate(): CircuitGate {
+    return this.#gate;
+  }
+
+  /** @internal */
   get phase(): Phase {
     return this.#phase;
   }
 
-  /** @internal */
-  get lease(): Lease | undefined {
+  /** @internal The latest probe's. */
+  get lease(): ProbeLease | undefined {
     return this.#lease;
   }
 
   /** @internal */
-  get latency(): Policy['latency'] {
+  get latency(): Latency {
     return this.#policy.latency;
   }
 
   /** @internal */
-  get observers(): readonly CircuitObserver[] {
-    return this.#host.observers;
-  }
-
-  /** @internal */
   status(): CircuitStatus {
-    const [phase, { clock, settings }] = [this.#phase, this.gate.setup];
-    const [now, { rules }] = [clock.now(), settings];
-    this.#age(now);
-    return Object.assign(this.#policy.status(rules, now), this.gate.status(now), {
+    const now = this.#age();
+    const [phase, { rules, named }] = [this.#phase, this.#gate.setup.settings];
+    return Object.assign(this.#policy.status(rules, now), this.#gate.status(now), {
       now,
       phase,
       rules,
-      isDryRun: !!settings.named.observeOnly && phase.state !== 'isolated',
+      isDryRun: !!named.observeOnly && phase.state !== 'isolated',
       retryAfter: this.#waitAt(now, rules),
-      probeDueIn:
-        phase.state === 'open' ? leftOfBreak(phase, now) : (this.#lease?.blocksFor(now) ?? 0),
+      probeDueIn: phase.state === 'open' ? leftOfBreak(phase, now) : (this.#lease?.remaining ?? 0),
       totals: { ...this.#totals },
       lastHandled: this.#lastHandled,
     });
   }
 
-  /** @internal */
-  issue(call: Call, now: number, { latency, haste, least, hasWaited }: IssueTerms): number {
-    this.#age(now);
-    const before = this.#phase;
-    const wait = Math.max(least, this.#waitAt(now, call.rules, call));
-    const isDue = before.state === 'open' || this.#lease?.yieldsTo(haste, now);
-    const mayHasten = isDue && before.state !== 'closed' && before.reason !== 'manual' && !least;
-    if (!this.#policy.arrived(call, now, wait, mayHasten ? haste : undefined))
-      return this.#refuse(wait);
-    call.begin(now, this, latency, haste);
-    return before.state === 'closed' ? 0 : this.#beginProbe(call, wait > 0 || hasWaited);
+  /** @internal Admits the call and gives 0, or gives the whole milliseconds to wait, which are at least `least`. */
+  issue(call: Call, now: number, least: number, hasWaited: boolean): number {
+    const wait = Math.max(least, this.#waitAt(this.#age(now), call.rules, call));
+    const { state, reason } = this.#phase;
+    const mayHasten =
+      (state === 'open' || this.#lease?.yieldsTo(call)) && reason !== 'manual' && !least;
+    const goes = this.#policy.arrived(call, now, wait === 0, mayHasten ? call.haste : undefined);
+    if (goes && state !== 'closed') this.#beginProbe(call, wait > 0 || hasWaited);
+    // `onHalfOpened` may have moved the circuit on.
+    if (goes && this.state === 'closed') call.begin(now, this);
+    if (call.isCurrent) return 0;
+    this.#totals.refused++;
+    return goes ? this.#waitAt(now, call.rules) || 1 : wait;
   }
 
   /** @internal */
-  actOn(call: Call, report: CallReport): Decision {
-    const { stage, verdict, outcome, now } = report;
+  actOn(report: Report<Call>): Decision {
+    const { call, stage, judgement, outcome, now } = report;
     this.#age(now);
     const phase = this.#phase;
     const standing = call.phase !== phase ? 'past' : phase.state === 'closed' ? 'closed' : 'probe';
-    const decision = this.#policy.reported(call, report, standing);
-    const counted = decision === 'void' ? 'ignore' : verdict;
-    if (stage === 'end' && call.number > this.#uncounted) {
+    const decision = this.#policy.reported(report, standing);
+    const counted = decision === 'void' ? 'ignore' : judgement.verdict;
+    if (stage === 'end' && call.number > this.#uncounted)
       this.#totals[counted === 'ignore' ? 'ignored' : counted]++;
-    }
     if (counted === 'failure' && outcome && standing !== 'past') {
       this.#lastHandled = describeFailure(outcome, call, stage === 'overdue');
     }
     if (phase !== this.#phase || decision === 'single-out') return decision;
-    if (decision || standing === 'probe') this.#follow(decision, call, report);
-    if (standing !== 'past' && counted !== 'ignore') {
-      for (const observer of this.observers) observer.judged?.(this, call, report);
-    }
+    if (decision || standing === 'probe') this.#follow(decision, report);
+    if (standing === 'past' || counted === 'ignore') return decision;
+    for (const observer of this.#audience.observers) observer.judged?.(this, report);
     return decision;
   }
 
-  /** @internal */
-  command(command: Command, by: Cause | Trigger): void {
-    const trigger = typeof by === 'string' ? this.gate.triggerFor(by) : by;
-    const { cause } = trigger;
-    for (const observer of this.observers) observer.commanded?.(this, command, cause);
-    const [phase, now] = [this.#phase, this.gate.setup.clock.now()];
-    this.#age(now);
-    if (command.to === 'open') this.#open(command, trigger);
-    else if (command.to === 'closed') {
-      if (isByHand(cause)) this.gate.closeParts();
-      this.#close(command, trigger);
-    } else if (command.to === 'isolated') {
-      const byControl = cause === 'control' || cause === 'attachment';
-      if (phase.state === 'isolated' && (byControl || !phase.byControl)) return;
-      const before = this.status();
-      this.#policy.opened('manual', phase.state === 'closed', now);
-      this.#enter({ state: 'isolated', reason: 'manual', byControl }, trigger, before);
-    } else if (phase.state === 'open') {
-      const moved = now + command.ms < phase.until ? fixedBreak(command.ms) : phase.break;
-      this.#phase = { ...phase, until: now + command.ms, break: moved, isShared: true };
-    } else this.#lease?.expireAt(now + command.ms);
-    this.gate.review();
+  /** @internal Stops calls for `ms`, or for the usual break. */
+  stop(reason: OpenReason, by: Trigger, ms?: number): void {
+    if (this.state === 'isolated') return;
+    const change = this.#change(by);
+    const phase = openPhase(reason, change, this.#gate.events, ms);
+    // The generator is the user's, and may have moved the circuit itself.
+    if (change.before.phase === this.#phase) this.#enter(phase, change);
   }
 
-  /** @internal */
-  divide(part: Part, record: PolicyRecord<WindowShape>): OriginCircuit {
-    const circuit = new OriginCircuit({ name: this.name }, { observers: [part], gate: this.gate });
-    circuit.#policy = new Policy(record, this.gate.setup.clock.now());
-    [circuit.#totals, circuit.#lastHandled] = [this.#totals, this.#lastHandled];
-    return circuit;
+  /** @internal Lets calls out again. */
+  resume(closing: Closing, by: Trigger): void {
+    const change = this.#change(by);
+    this.#policy.closed(closing, change.settings.rules, change.before.now);
+    if (closing !== 'as-it-was') this.#lastHandled = undefined;
+    this.#enter(this.state === 'closed' ? this.#phase : { state: 'closed' }, change);
   }
 
-  /** @internal */
-  refit(window: WindowShape, isFirst: boolean): void {
-    const { clock, settings } = this.gate.setup;
-    const now = clock.now();
-    const present = this.#policy.status(settings.rules, now).window;
-    if (present.size !== window.size || present.duration !== window.duration) {
-      this.#policy = new Policy({ ...this.#policy.save(now), window }, now);
+  /** @internal Isolates or closes it by hand, in this process or another. */
+  steer(to: 'isolated' | 'closed', cause: Cause): void {
+    for (const observer of this.#audience.observers) observer.steered?.(this, to, cause);
+    const byControl = cause === 'control' || cause === 'attachment';
+    if (to === 'closed') {
+      this.#gate.closeParts();
+      this.resume('afresh', cause);
+    } else if (this.state !== 'isolated' || (this.#phase.byControl && !byControl)) {
+      this.#enter({ ...ISOLATED, byControl }, this.#change(cause));
     }
-    if (isFirst) for (const observer of this.observers) observer.adopted?.(this);
-    this.gate.review();
+  }
+
+  /** @internal Silently moves the next probe to `ms` from now, for a fleet's turns. */
+  moveProbe(ms: number): void {
+    const [phase, until] = [this.#phase, this.#age() + ms];
+    if (phase.state === 'open') {
+      const shortened = until < phase.until && { duration: ms, spread: 0, askedFor: 0 };
+      this.#phase = { ...phase, ...shortened, until, isShared: true };
+    } else this.#lease?.expireAfter(ms);
+    this.#gate.review();
+  }
+
+  /** @internal A circuit for a part, which starts from `seed`. */
+  divide(watch: CircuitObserver, seed: Omit<Seed, 'window'>): OriginCircuit {
+    const part = new OriginCircuit({ name: this.name }, this.#gate);
+    part.#audience = { observers: [watch] };
+    part.#policy = new Policy({ ...seed, window: this.#gate.setup.window }, this.#gate.now());
+    [part.#totals, part.#lastHandled] = [this.#totals, this.#lastHandled];
+    return part;
+  }
+
+  /** @internal */
+  refit(isFirst: boolean): void {
+    const [{ window, settings }, now] = [this.#gate.setup, this.#gate.now()];
+    const { size, duration } = this.#policy.status(settings.rules, now).window;
+    const isReshaped = size !== window.size || duration !== window.duration;
+    if (isReshaped) this.#policy = new Policy({ ...this.#policy.save(now), window }, now);
+    if (isFirst) for (const observer of this.#audience.observers) observer.adopted?.(this);
+    this.#gate.review();
   }
 
   /** @internal */
   save(): CircuitRecord {
-    const policy = this.#policy.save(this.gate.setup.clock.now());
-    return { ...this.snapshot(), halfOpenAttempts: failedProbesOf(this.#phase), ...policy };
+    const halfOpenAttempts = this.#phase.failedProbes ?? 0;
+    return { ...this.snapshot(), halfOpenAttempts, ...this.#policy.save(this.#gate.now()) };
   }
 
   /** @internal Silently puts the circuit where a stored one stood `age` ms ago, or makes it as new. */
   load(record?: CircuitRecord, age = 0): void {
-    this.gate.startOver(!record);
-    const before = this.status();
-    const stored = restored(record, before, this.gate.setup.window, before.now - age);
-    [this.#policy, this.#totals] = [stored.policy, stored.totals];
-    [this.#uncounted, this.#lastHandled] = [before.calls, record?.lastHandled];
-    this.#enter(stored.phase, this.gate.triggerFor('restore'), before);
+    this.#gate.startOver(!record);
+    const change = this.#change('restore');
+    const savedAt = change.before.now - age;
+    this.#policy = storedPolicy(record, this.#gate.setup.window, savedAt);
+    this.#totals = totalsOf(record?.totals);
+    this.#uncounted = change.before.calls;
+    this.#lastHandled = record?.lastHandled;
+    if (!record || !this.#phase.byControl) this.#phase = storedPhase(record, savedAt);
+    this.#enter(this.#phase, change);
   }
 
   /** Whole milliseconds until a call may be admitted: 0 if it would be now. It takes nothing. */
   #waitAt(now: number, rules: PolicyRules, call?: Call): number {
     const phase = this.#phase;
     if (phase.state === 'closed') return this.#policy.untilRoom(rules, now);
-    if (phase.state === 'open') return leftOfBreak(phase, now, call);
-    if (phase.state === 'isolated') return Infinity;
+    if (phase.state !== 'half-open') return leftOfBreak(phase, now, call);
     const verdictWithin = rules.tunesBreaks ? MIN_BREAK : rules.fixedBreak;
-    return wholeMs(Math.min(this.#lease?.blocksFor(now) ?? 0, verdictWithin));
+    return wholeMs(Math.min(this.#lease?.remaining ?? 0, verdictWithin));
   }
 
-  #refuse(wait: number): number {
-    this.#totals.refused++;
-    return wait;
+  #untilAvailable(): number {
+    const { named, rules } = this.#gate.setup.settings;
+    return named.observeOnly && this.state !== 'isolated' ? 0 : this.#waitAt(this.#age(), rules);
   }
 
-  #age(now: number): void {
+  /** Lets the time take effect on the policy, and returns it. */
+  #age(now = this.#gate.now()): number {
     const outage = this.#policy.age(now);
-    if (outage) for (const observer of this.observers) observer.outageEnded?.(this, outage);
+    if (outage)
+      for (const observer of this.#audience.observers) observer.outageEnded?.(this, outage);
+    return now;
   }
 
-  // Transitions. Each sets the phase first, and tells users after.
+  #change(by: Trigger): Change {
+    const before = this.status();
+    if (typeof by === 'string') {
+      return {
+        cause: by,
+        settings: this.#gate.setup.settings,
+        context: { name: this.name },
+        before,
+      };
+    }
+    return { cause: 'call', settings: by.call.settings, context: by.call.context, before, ...by };
+  }
 
   /** The probe's slot is taken before anyone hears, so that a callback's own call cannot take it. */
-  #beginProbe(call: Call, isEarly: boolean): number {
-    const before = this.status();
-    const { phase, now } = before;
+  #beginProbe(call: Call, isEarly: boolean): void {
+    const change = this.#change({ call });
+    const { phase, now } = change.before;
     if (phase.state === 'open') this.#phase = halfOpened(phase, now);
-    call.begin(now, this, undefined, call.haste);
-    this.#lease = new Lease(call, before, isEarly);
-    for (const observer of this.observers) observer.probing?.(this);
-    if (phase.state === 'open') this.#enter(this.#phase, triggerOf(call), before);
-    // `onHalfOpened` may have moved the circuit on.
-    if (this.#phase.state === 'closed') call.begin(now, this);
-    return call.isCurrent ? 0 : this.#refuse(this.#waitAt(now, call.rules) || 1);
+    call.begin(now, this);
+    this.#lease = new ProbeLease(call, this.#gate.setup.clock, change.before, isEarly);
+    for (const observer of this.#audience.observers) observer.probing?.(this);
+    if (phase.state === 'open') this.#enter(this.#phase, change);
   }
 
-  #follow(decision: Exclude<Decision, 'single-out'>, call: Call, report: CallReport): void {
-    const [phase, trigger] = [this.#phase, triggerOf(call, report)];
+  #follow(decision: Exclude<Decision, 'single-out'>, report: Report<Call>): void {
+    const phase = this.#phase;
     if (decision === 'acquit') {
-      if (phase.state === 'closed' || phase.reason !== 'manual') this.#close(ACQUITTAL, trigger);
-    } else if (decision && decision !== 'void' && decision !== 'pass') {
-      this.#open(openingFor(decision, report.judgement, call), trigger);
-    } else if (phase.state === 'half-open') {
+      if (phase.reason !== 'manual') this.resume('acquittal', report);
+    } else if (decision && decision !== 'void' && decision !== 'pass') this.stop(decision, report);
+    else if (phase.state === 'half-open') {
       // Others in the fleet may have seen a hang, so a cancelled probe proves nothing there.
-      const isInVain = decision !== 'pass' || (report.givenUp === 'cancellation' && phase.isShared);
-      if (!isInVain) this.#passProbe(phase, trigger, report);
-      else if (this.#lease?.call === call) this.#lease.expireAt(report.now);
+      const isInVain = phase.isShared && report.judgement.ending === 'cancellation';
+      if (decision === 'pass' && !isInVain) this.#passProbe(phase, report);
+      else if (this.#lease?.call === report.call) this.#lease.expireAfter(0);
     }
   }
 
-  #passProbe(phase: HalfOpen, trigger: Trigger, report: CallReport): void {
-    const successes = phase.successes + 1;
-    if (successes < trigger.settings.rules.successThreshold)
-      this.#enter({ ...phase, successes }, trigger, this.status());
+  #passProbe(phase: Stopped, report: Report<Call>): void {
+    const successes = (phase.successes ?? 0) + 1;
+    const { successThreshold = 1 } = report.call.settings.named;
+    if (successes < successThreshold) this.#enter({ ...phase, successes }, this.#change(report));
     // A break by hand was no sign of trouble, so no probation follows it.
-    else if (phase.reason === 'manual') this.#close(CLOSE, trigger);
-    else if (report.acquits) this.#close(ACQUITTAL, trigger);
-    else {
-      const { held } = this.status();
-      this.#close({ how: 'probation', failedProbes: phase.failedProbes, held }, trigger);
-    }
+    else if (phase.reason === 'manual') this.resume('afresh', report);
+    else if (report.acquits) this.resume('acquittal', report);
+    else this.resume({ failedProbes: phase.failedProbes, held: this.status().held }, report);
   }
 
-  #open(opening: Opening, trigger: Trigger): void {
-    const before = this.status();
-    const { phase, now } = before;
-    if (phase.state === 'isolated') return;
-    const chosen = chooseBreak(opening, trigger, before, this.gate.events);
-    // The generator is the user's, and may have moved the circuit itself.
-    if (phase !== this.#phase) return;
-    this.#policy.opened(opening.reason, phase.state === 'closed', now);
-    this.#enter(openPhase(opening, chosen, before), trigger, before);
-  }
-
-  #close(closing: Closing, trigger: Trigger): void {
-    const before = this.status();
-    this.#policy.closed(closing, trigger.settings.rules, before.now);
-    if (closing.how !== 'as-it-was') this.#lastHandled = undefined;
-    const phase: Phase = before.phase.state === 'closed' ? before.phase : { state: 'closed' };
-    this.#enter(phase, trigger, before);
-  }
-
-  #enter(phase: Phase, trigger: Trigger, before: CircuitStatus): void {
+  /** Every transition sets the phase first, and tells users after. */
+  #enter(phase: Phase, change: Change): void {
+    const isStop = phase !== this.#phase && (phase.state === 'open' || phase.state === 'isolated');
+    if (isStop) this.#policy.opened(phase.reason, this.state === 'closed', change.before.now);
     this.#phase = phase;
     if (phase !== this.#lease?.call.phase) this.#lease = undefined;
-    const transition = { ...trigger, before, after: this.status() };
-    for (const observer of this.observers) observer.changed?.(this, transition);
-    this.gate.review();
+    const transition = { ...change, after: this.status() };
+    for (const observer of this.#audience.observers) observer.changed?.(this, transition);
+    this.#gate.review();
   }
 }

@@ -28,17 +28,17 @@ export function whyOpened(reason: OpenReason, status: CircuitStatus, isAsked = f
 /** Why a circuit is open, or why it is not although calls fail or wait. `parts` are those that are stopped. */
 export function summarise(
   status: CircuitStatus,
-  parts: (readonly string[])[] = [],
-  hasFlakyPart = false,
+  parts: { part: readonly string[] }[],
+  hasFlakyPart: boolean,
 ): string {
   const { phase, window, objection, limit, oldestCall, usualLatency } = status;
-  if (phase.state === 'isolated') return 'It is isolated by hand, until close() is called.';
+  if (phase.state === 'isolated') return phase.summary;
   if (phase.state !== 'closed') {
     const next = phase.state === 'open' ? 'The next probe is due in' : 'Its probe may take another';
     const wait = status.probeDueIn ? `${next} ${duration(status.probeDueIn)}` : '';
     return `${phase.summary} ${wait || 'The next call will probe'}.`;
   }
-  const names = [...new Set(parts.map((it) => `(${it.join(', ')})`))].slice(0, 3).join(', ');
+  const names = [...new Set(parts.map((it) => `(${it.part.join(', ')})`))].slice(0, 3).join(', ');
   const news = [
     parts.length > 0 && `It stops ${count(parts.length, 'part')} by ${names}, and no other call`,
     hasFlakyPart && 'Calls of one part fail often, but enough of them succeed',

@@ -1,5 +1,7 @@
-import { findCause, isObject, type ErrorLike } from '../errors/find-cause';
+import { findCause } from '../errors/find-cause';
+import { isObject, type ErrorLike } from '../support/values';
 import { evidenceIn } from './evidence';
+import type { JudgedCall } from './failure-classifier';
 import { className, text } from './finding';
 import type { Outcome } from './outcome';
 import { responseStatus, statusIn } from './status-of';
@@ -13,6 +15,16 @@ const ERROR_NAME = /^[A-Z$]\w{0,60}(?:Error|Exception)$/;
 const CLASS_NAME = /^[A-Z]\w{2,60}$/;
 /** `ECONNRESET`, `E_DB`, a SQLSTATE, `PGRST000`, or a small number. */
 const CODE = /^(?:[A-Z]{2,20}|[A-Z]\d?[A-Z]{0,19}_[A-Z\d_]{1,50}|[A-Z\d]{5}|[1-9]\d{0,3})$/;
+
+/** One short line about a failure: the caller's own `describeFailure`, else its class, code and status. */
+export function describeFailure(outcome: Outcome, call: JudgedCall, isUnanswered: boolean): string {
+  const { describeFailure: describe } = call.settings.named;
+  const given = describe && call.guard(() => describe(outcome));
+  if (typeof given !== 'string') return isUnanswered ? 'No answer' : describeOutcome(outcome);
+  // Joined anew, because a slice would keep the whole of a long message alive.
+  const line = Array.from(given.slice(0, MAX_DESCRIPTION)).join('');
+  return line.replace(/[\p{Cc}\u2028\u2029]+/gu, ' ');
+}
 
 /** A failure's class, code and status. It has no message, because that may hold anyone's data. */
 export function describeOutcome(outcome: Outcome): string {

@@ -1,4 +1,4 @@
-import { field, isObject, type ErrorLike } from '../errors/find-cause';
+import { field, isObject, type ErrorLike } from '../support/values';
 import type { Finding } from './finding';
 import type { CircuitContext, Outcome } from './outcome';
 import { endingOf, recognise } from './recognise';

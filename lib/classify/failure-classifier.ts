@@ -1,11 +1,10 @@
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
-import { callSafely } from '../support/call-safely';
 import { listOf, oneOf, problemsIn, rejectProblems, show, wholeNumber } from '../support/rules';
 import { evidenceIn, findingOf } from './evidence';
 import type { Finding } from './finding';
-import { HEALTHY, type ErrorMatcher, type JudgedCall, type Judgement } from './judgement';
-import { matchesError } from './matches-error';
-import type { CircuitContext, Outcome, Verdict } from './outcome';
+import { matchesError, type ErrorMatcher } from './matches-error';
+import { HEALTHY, type CircuitContext, type Judgement, type Outcome } from './outcome';
+import type { Verdict } from './outcome';
 import { endingOf } from './recognise';
 import { askedBreak } from './retry-after';
 import { statusIn } from './status-of';
@@ -18,19 +17,37 @@ export interface FailureClassifierOptions {
   cancellation?: Verdict;
 }
 
-const RULES = {
-  statusCodes: listOf(wholeNumber(100, 999)),
-  cancellation: oneOf('success', 'failure', 'ignore'),
-};
+/** The options of a caller that have a say in a verdict. */
+export interface JudgingOptions {
+  /** `true` for a failure, `false` for a success, `'ignore'` for neither, `undefined` to ask the classifier. */
+  shouldHandle?: (outcome: Outcome, context: CircuitContext) => boolean | 'ignore' | undefined;
+  /** Errors that count as neither success nor failure, by class or by test. The layers' lists add up. */
+  ignoreErrors?: readonly ErrorMatcher[];
+  /** Describes a failure for `lastHandled`, snapshots and logs. Default: its class, code and status. */
+  describeFailure?: (outcome: Outcome) => string;
+}
+
+/** The call that an outcome belongs to. */
+export interface JudgedCall {
+  readonly context: CircuitContext;
+  readonly settings: { readonly named: JudgingOptions };
+  /** Tells the circuit's own refusal from that of another circuit with the same name. */
+  readonly gate: object;
+  /** Calls a user's function. If it throws or rejects, that is reported and the result is `undefined`. */
+  guard(call: () => unknown): unknown;
+}
+
+const VERDICT = oneOf('success', 'failure', 'ignore');
+const RULES = { statusCodes: listOf(wholeNumber(100, 999)), cancellation: VERDICT };
 
 /** Decides what an outcome says about the dependency. Subclass it, or pass it options. */
 export class FailureClassifier {
-  readonly #statusCodes: ReadonlySet<number> | undefined;
+  readonly #statusCodes: readonly number[] | undefined;
   readonly #cancellation: Verdict;
 
   constructor(options: FailureClassifierOptions = {}) {
     rejectProblems(problemsIn(options, RULES));
-    this.#statusCodes = options.statusCodes && new Set(options.statusCodes);
+    this.#statusCodes = options.statusCodes?.slice();
     this.#cancellation = options.cancellation ?? 'success';
   }
 
@@ -42,17 +59,11 @@ export class FailureClassifier {
   /** @internal The whole verdict: from `ignoreErrors`, else `shouldHandle`, else `classify`. Never throws. */
   judge(outcome: Outcome, call: JudgedCall): Judgement {
     const finding = findingOf(outcome, call.context);
-    let verdict: Verdict;
-    try {
-      verdict =
-        overruling(outcome, finding, call) ??
-        (this.classify === builtInClassify
-          ? this.#verdictOn(finding, outcome, call.context)
-          : checked(this.classify(outcome, call.context)));
-    } catch (error) {
-      call.report(error);
-      verdict = defaultClassifier.#verdictOn(finding, outcome, call.context);
-    }
+    const isReplaced = this.classify !== builtInClassify;
+    const verdict =
+      overruling(outcome, finding, call) ??
+      (isReplaced ? this.#askClassify(outcome, call) : undefined) ??
+      (isReplaced ? defaultClassifier : this).#verdictOn(finding, outcome, call.context);
     const ending = endingOf(finding);
     if (verdict === 'success' && ending === 'answer') return HEALTHY;
     const wantsFallback = verdict === 'failure' || ending === 'refusal' || ending === 'local-fault';
@@ -62,17 +73,24 @@ export class FailureClassifier {
     return { verdict, ending, allowsFallback, askedBreak: askedBreak(evidence, status), status };
   }
 
+  #askClassify(outcome: Outcome, call: JudgedCall): Verdict | undefined {
+    return call.guard(() => {
+      const verdict = this.classify(outcome, call.context);
+      if (VERDICT[0](verdict)) return verdict;
+      throw new TypeError(`classify() must return a verdict, got ${show(verdict)}`);
+    }) as Verdict | undefined;
+  }
+
   #verdictOn(finding: Finding, outcome: Outcome, context: CircuitContext): Verdict {
     if (this.#statusCodes && typeof finding === 'number') {
-      return this.#statusCodes.has(finding) ? 'failure' : 'success';
+      return this.#statusCodes.includes(finding) ? 'failure' : 'success';
     }
     const ending = endingOf(finding);
     if (ending === 'answer') return 'success';
     if (ending === 'trouble' || ending === 'timeout') return 'failure';
     if (ending === 'cancellation') return this.#cancellation;
     // A method that calls itself meets its own refusal during the probe, and must be able to close.
-    const isOwnRefusal = ending === 'refusal' && refusalIn(outcome)?.circuit === context.name;
-    return isOwnRefusal ? 'success' : 'ignore';
+    return namesakeRefusal(outcome, finding, context) ? 'success' : 'ignore';
   }
 }
 
@@ -84,25 +102,23 @@ export const defaultClassifier = new FailureClassifier();
 
 /** A verdict that `classify` is not asked for. */
 function overruling(outcome: Outcome, finding: Finding, call: JudgedCall): Verdict | undefined {
-  const { ignoreErrors, shouldHandle } = call.settings;
-  if (!ignoreErrors && !shouldHandle && finding !== 'refusal') return undefined;
-  const ask = (question: () => unknown): unknown => callSafely(question, 0, call.report.bind(call));
+  const { ignoreErrors, shouldHandle } = call.settings.named;
   const matches = (matcher: ErrorMatcher): boolean =>
-    outcome.type === 'error' && ask(() => matchesError(matcher, outcome.error)) === true;
+    outcome.type === 'error' && call.guard(() => matchesError(matcher, outcome.error)) === true;
   if (ignoreErrors?.some(matches)) return 'ignore';
-  const answer = ask(() => shouldHandle?.(outcome, call.context));
+  const answer = shouldHandle && call.guard(() => shouldHandle(outcome, call.context));
   if (typeof answer === 'boolean') return answer ? 'failure' : 'success';
   // `classify` knows circuits by name, and would take another's refusal for the circuit's own.
-  const refusal = finding === 'refusal' ? refusalIn(outcome) : undefined;
-  const isTwin = refusal?.circuit === call.context.name && refusal.isFromAnotherThan(call.circuit);
-  return answer === 'ignore' || isTwin ? 'ignore' : undefined;
+  const issuer = namesakeRefusal(outcome, finding, call.context)?.source?.gate;
+  return answer === 'ignore' || (issuer && issuer !== call.gate) ? 'ignore' : undefined;
 }
 
-function refusalIn(outcome: Outcome): BrokenCircuitError | undefined {
-  return BrokenCircuitError.find(evidenceIn(outcome));
-}
-
-function checked(verdict: unknown): Verdict {
-  if (verdict === 'success' || verdict === 'failure' || verdict === 'ignore') return verdict;
-  throw new TypeError(`classify() must return a verdict, got ${show(verdict)}`);
+/** The refusal that an outcome is, if that is from a circuit with the name of the call's. */
+function namesakeRefusal(
+  outcome: Outcome,
+  finding: Finding,
+  { name }: CircuitContext,
+): BrokenCircuitError | undefined {
+  const refusal = finding === 'refusal' ? BrokenCircuitError.find(evidenceIn(outcome)) : undefined;
+  return refusal?.circuit === name ? refusal : undefined;
 }

@@ -1,23 +1,19 @@
-import { field, isObject } from '../errors/find-cause';
+import { field, isObject, isPlainObject, unlessThrown } from '../support/values';
 import { text } from './finding';
-import type { ErrorMatcher } from './judgement';
+
+/** An error class, or a test of what was thrown. */
+export type ErrorMatcher =
+  (abstract new (...args: never[]) => unknown) | ((error: unknown) => boolean);
 
 /**
  * `true` if an entry of `ignoreErrors` takes an error. A class that extends another is plainly no
  * predicate. Any other function may be either, so it is tried as both, in a way that harms neither.
  */
 export function matchesError(matcher: ErrorMatcher, error: unknown): unknown {
-  const prototype = field(matcher, 'prototype');
-  if (isObject(prototype)) {
-    if (error instanceof matcher) return true;
-    if (Object.getPrototypeOf(Object.getPrototypeOf(prototype) ?? prototype)) return false;
-  } else if (matcher.name.startsWith('bound ')) {
-    try {
-      if (error instanceof matcher) return true;
-    } catch {
-      // What was bound is an arrow function or a method.
-    }
-  }
+  const [prototype, isInstance] = [field(matcher, 'prototype'), () => error instanceof matcher];
+  // With no prototype it may be a bound class. An arrow function or a method throws.
+  if (prototype ? isInstance() : unlessThrown(isInstance)) return true;
+  if (isObject(prototype) && !isPlainObject(prototype)) return false;
   try {
     // An old-style constructor writes to `this`. It never returns `true`.
     return Reflect.apply(matcher, {}, [error]);

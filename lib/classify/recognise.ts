@@ -1,14 +1,14 @@
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
-import { field, findCause, type ErrorLike } from '../errors/find-cause';
+import { findCause } from '../errors/find-cause';
 import { TimeoutError } from '../errors/timeout-error';
+import { field, type ErrorLike } from '../support/values';
 import { http, numbers } from './families/protocols';
 import { unsent, validators } from './families/shapes';
 import { signatures } from './families/signatures';
 import { sql } from './families/sql';
 import { isNamedNo, namesTrouble, words } from './families/words';
-import { text, traitsOf, type Finding, type Traits } from './finding';
-import type { Ending } from './judgement';
-import { MARK } from './marked-ending';
+import { ENDING, text, traitsOf, type Finding, type Traits } from './finding';
+import type { Ending } from './outcome';
 import { isTroubleStatus, statusIn } from './status-of';
 
 /** Each is asked in turn about one link of a `cause` chain. */
@@ -71,7 +71,7 @@ function searchChain(error: unknown, isThrown: boolean): Finding {
 
 function own(link: ErrorLike): Finding | undefined {
   if (BrokenCircuitError.of(link)) return 'refusal';
-  const marked = link[MARK] as Ending | undefined;
+  const marked = link[ENDING] as Ending | undefined;
   return marked ?? (link instanceof TimeoutError ? 'deadline' : undefined);
 }
 

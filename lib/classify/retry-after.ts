@@ -1,4 +1,5 @@
-import { field, findCause, isObject, type ErrorLike } from '../errors/find-cause';
+import { findCause } from '../errors/find-cause';
+import { field, isObject, type ErrorLike } from '../support/values';
 import { errorStatus } from './status-of';
 
 /** The statuses that can ask for a break. 529 is what some APIs send when they are overloaded. */

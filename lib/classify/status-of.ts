@@ -1,4 +1,5 @@
-import { field, findCause, isObject, type ErrorLike } from '../errors/find-cause';
+import { findCause } from '../errors/find-cause';
+import { field, isObject, type ErrorLike } from '../support/values';
 
 /** The status of an HTTP response. Other results may have a status that means something else. */
 export function responseStatus(result: unknown): number | undefined {

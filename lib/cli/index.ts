@@ -17,9 +17,7 @@ function exit(code: number): void {
 process.stdout.on('error', () => process.exit());
 
 main().then(
-  () => {
-    exit(0);
-  },
+  () => exit(0),
   (error: unknown) => {
     const isMisuse = error instanceof UsageError;
     console.error(`ofetch-breaker: ${(error as Error).message}${isMisuse ? `\n\n${USAGE}` : ''}`);

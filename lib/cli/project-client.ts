@@ -2,8 +2,8 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { describeFault } from '../redis/connection';
 import { REDIS_CLIENT, type RedisClient } from '../redis/redis-driver';
-import { delay } from '../support/delay';
-import { unlessThrown } from '../support/unless-thrown';
+import { delay } from '../support/abort';
+import { unlessThrown } from '../support/values';
 
 const CONNECT_TIMEOUT = 5000;
 

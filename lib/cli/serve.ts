@@ -2,7 +2,7 @@ import { fleetKey, type FleetAddress } from '../redis/connection';
 import { giveCommand, listCircuits, type FleetEntry } from '../redis/operations';
 import { driverFor } from '../redis/redis-driver';
 import { canonicalName } from '../registry/checked-name';
-import { delay } from '../support/delay';
+import { delay } from '../support/abort';
 import { quote } from '../support/shown-text';
 import { connect } from './project-client';
 import type { Request } from './request';
@@ -49,16 +49,16 @@ async function watch(request: Request): Promise<never> {
     await withFleet(request, async (address) => {
       for (;;) {
         const entries = await list(address);
-        show(JSON.stringify(entries.map(({ retryAfter, ...lasting }) => lasting)), () => {
-          print(entries, request);
-        });
+        show(JSON.stringify(entries.map(({ retryAfter, ...lasting }) => lasting)), () =>
+          print(entries, request),
+        );
         await delay(WATCH_INTERVAL, undefined);
       }
     }).catch((error: unknown) => {
       if (shown === undefined) throw error;
-      show('trouble', () => {
-        console.error(`ofetch-breaker: ${(error as Error).message}. Still trying.`);
-      });
+      show('trouble', () =>
+        console.error(`ofetch-breaker: ${(error as Error).message}. Still trying.`),
+      );
     });
     await delay(WATCH_INTERVAL, undefined);
   }
@@ -73,9 +73,9 @@ async function withFleet<T>(
 }
 
 function list(address: FleetAddress): Promise<FleetEntry[]> {
-  return listCircuits(address, (error, name) => {
-    console.error(`ofetch-breaker: ${error.message}: ${quote(name)}`);
-  });
+  return listCircuits(address, (error, name) =>
+    console.error(`ofetch-breaker: ${error.message}: ${quote(name)}`),
+  );
 }
 
 function print(entries: FleetEntry[], { json }: Request): void {

@@ -1,4 +1,5 @@
-import { findCause, isObject } from '../errors/find-cause';
+import { findCause } from '../errors/find-cause';
+import { isObject } from '../support/values';
 
 /** The latest call that failed with an error. Times are the number of calls begun until then. */
 interface Sighting {

@@ -1,4 +1,4 @@
-import { field } from '../errors/find-cause';
+import { field } from '../support/values';
 import type { Decoration } from './decorator-types';
 import { GUARDED, guardMethod, passFor, tagOf, type Method } from './guard-method';
 

@@ -1,15 +1,12 @@
-import type { ExecuteOptions } from '../call/call-options';
+import type { ExecuteOptions, StreamOptions } from '../call/call-options';
 import { guardedCall } from '../call/guarded-call';
-import { guardedStream, type StreamOptions } from '../call/guarded-stream';
-import { markEnding } from '../classify/marked-ending';
-import { isObject } from '../errors/find-cause';
-import { FunctionCall } from '../parts/trait-source';
+import { guardedStream } from '../call/guarded-stream';
+import { misuse } from '../classify/finding';
 import { checkedName } from '../registry/checked-name';
-import { rejectLater } from '../support/reject-later';
-import { unlessThrown } from '../support/unless-thrown';
-import { runningCall } from './current-signal';
+import { attempt } from '../support/reject-later';
+import { isObject, unlessThrown } from '../support/values';
 import type { Decoration } from './decorator-types';
-import { MethodCall } from './method-call';
+import { MethodCall, outsideMethods } from './method-call';
 import { namerOf, type MethodSite } from './method-names';
 
 export type Method = (this: unknown, ...args: unknown[]) => unknown;
@@ -20,58 +17,54 @@ export const GUARDED = 'ofetch-breaker:circuits';
 /** Puts a method's circuit in its registry before any call on `self`, unless only a call can name it. */
 export type Register = (self: object) => void;
 
+const OBSERVABLE =
+  'returned an Observable, which @CircuitBroken() cannot guard. Pipe it through withCircuit() from ofetch-breaker/nest.';
+const HIDDEN_GENERATOR =
+  'returned an async iterator, but is not declared `async *`. Declare it so, compile for ES2018 or later, ' +
+  'and put @CircuitBroken() below its other decorators.';
+
 /** The function that takes a method's place. */
 export function guardMethod(value: unknown, site: MethodSite, decoration: Decoration): Method {
-  if (typeof value !== 'function') {
-    throw new TypeError(`@CircuitBroken() decorates methods, and ${String(site.key)} is not one`);
-  }
-  const method = value as Method;
-  const { registry, layer, timeout, idleTimeout, fallback } = decoration;
-  const namesFor = namerOf(site, decoration);
-  const id = FunctionCall.newId();
+  const [method, key, namesFor] = [value as Method, String(site.key), namerOf(site, decoration)];
+  if (typeof value !== 'function')
+    throw new TypeError(`@CircuitBroken() decorates methods, and ${key} is not one`);
+  const { registry, layer, timeout, idleTimeout, fallback: own } = decoration;
 
   function begin(self: unknown, args: unknown[]): [MethodCall, ExecuteOptions<unknown>] {
-    const { label, name } = namesFor(self);
+    const { name, sourceOf } = namesFor(self);
     // The circuits of a `name` function can be evicted; a method's own cannot.
     const isFixed = typeof name === 'string';
     const circuit = registry.obtain(isFixed ? name : checkedName(name.apply(self, args)), isFixed);
-    const call = new MethodCall(circuit);
+    const call = new MethodCall(circuit.gate);
+    const fallback =
+      own && ((error: unknown) => outsideMethods(() => own.call(self, error, ...args)));
+    const signal = call.outer?.context.signal;
     const options = {
       timeout,
       idleTimeout,
-      signal: call.outerSignal,
-      // A refusal's fallback runs at once, and must not be given the signal of a method around the call.
-      fallback:
-        fallback &&
-        ((error: unknown) => runningCall.run(undefined, () => fallback.call(self, error, ...args))),
+      signal,
+      fallback,
       data: { args },
-      source: new FunctionCall(id, label, args),
+      source: sourceOf(args),
     };
     return [call, options];
   }
 
-  const register: Register = (self) => {
-    const { name } = namesFor(self);
-    if (typeof name === 'string') registry.obtain(name, true).gate.setup.expect(layer);
-  };
-
   const check = (result: unknown): Error | undefined =>
-    hasMethods(result, 'subscribe', 'pipe') ? misuse(site.key, OBSERVABLE) : undefined;
+    hasMethods(result, 'subscribe', 'pipe') ? misuse(`${key}() ${OBSERVABLE}`) : undefined;
 
   function execute(this: unknown, ...args: unknown[]): Promise<unknown> {
-    try {
+    return attempt(() => {
       const [call, options] = begin(this, args);
       const task = (): unknown => {
         const result = call.run(() => method.apply(this, args));
         // A query builder can be both awaited and iterated, and is then meant to be awaited.
         if (hasMethods(result, 'then') || !hasMethods(result, Symbol.asyncIterator, 'next'))
           return result;
-        throw misuse(site.key, HIDDEN_GENERATOR);
+        throw misuse(`${key}() ${HIDDEN_GENERATOR}`);
       };
       return guardedCall(call, layer, task, options, check);
-    } catch (error) {
-      return rejectLater(error);
-    }
+    });
   }
 
   async function* stream(this: unknown, ...args: unknown[]): AsyncGenerator<unknown, void> {
@@ -81,18 +74,15 @@ export function guardMethod(value: unknown, site: MethodSite, decoration: Decora
     return yield* guardedStream(call, layer, source, options as StreamOptions<unknown>);
   }
 
+  const register: Register = (self) => {
+    const { name } = namesFor(self);
+    if (typeof name === 'string') registry.obtain(name, true).gate.setup.expect(layer);
+  };
   const guarded = tagOf(method) === 'AsyncGeneratorFunction' ? stream : execute;
   passFor(guarded, method);
   Reflect.defineMetadata(GUARDED, register, guarded);
   return guarded;
 }
-
-const OBSERVABLE =
-  'returned an Observable, which @CircuitBroken() cannot guard. ' +
-  'Pipe it through withCircuit() from ofetch-breaker/nest.';
-const HIDDEN_GENERATOR =
-  'returned an async iterator, but is not declared `async *`. Declare it so, ' +
-  'compile for ES2018 or later, and put @CircuitBroken() below its other decorators.';
 
 /** What kind of function the runtime says that it is, such as `AsyncFunction`. */
 export function tagOf(method: Method): string {
@@ -105,13 +95,6 @@ function resumedIn(call: MethodCall, generator: AsyncGenerator): AsyncIterable<u
     call.run(() => generator[move](value));
   const resumed = { next: resume('next'), return: resume('return'), throw: resume('throw') };
   return { [Symbol.asyncIterator]: () => resumed };
-}
-
-/** The mistake is the program's, so it opens no circuit and no fallback hides it. */
-function misuse(key: string | symbol, mistake: string): Error {
-  const error = new TypeError(`${String(key)}() ${mistake}`);
-  markEnding(error, 'never-asked');
-  return error;
 }
 
 /** Some results throw when they are asked for what they lack, as envalid's does. */
@@ -127,7 +110,7 @@ export function passFor(replacement: Method, original: object): void {
   const { prototype: _, ...properties } = Object.getOwnPropertyDescriptors(original);
   Object.defineProperties(replacement, properties);
   for (const key of Reflect.getMetadataKeys(original) as unknown[]) {
-    if (key === GUARDED) continue;
-    Reflect.defineMetadata(key, Reflect.getMetadata(key, original), replacement);
+    if (key !== GUARDED)
+      Reflect.defineMetadata(key, Reflect.getMetadata(key, original), replacement);
   }
 }

@@ -1,90 +1,97 @@
-import type { Admission, CallPermit, CallTerms, Gate, TaskPermit } from '../call/gate';
-import type { OriginCircuit } from '../circuit/origin-circuit';
-import type { Judgement } from '../classify/judgement';
-import type { CircuitContext, Outcome } from '../classify/outcome';
+import type { Call } from '../call/call';
+import type { Admission, Admitted, Gate } from '../call/guarded-call';
+import type { CircuitGate } from '../circuit/circuit-gate';
+import type { CircuitContext, Judgement, Outcome } from '../classify/outcome';
+import type { BrokenCircuitError } from '../errors/broken-circuit-error';
 import type { CallerLayer } from '../options/caller-layer';
-import { runningCall } from './current-signal';
+import type { CallTerms } from '../parts/trait-source';
+import { SyncScope } from '../support/scope';
+import { sharedByBuilds } from '../support/shared-by-builds';
 import { errorTrail } from './error-trail';
 import { Probe } from './probe';
 
-type Admitted = Admission<TaskPermit>;
+/** The call whose method is running. */
+const running = sharedByBuilds('call', () => new SyncScope<MethodCall>());
+
+/**
+ * The signal that a decorated method's `timeout` aborts. Without a `timeout` it never aborts.
+ *
+ * @throws Error anywhere but in a `@CircuitBroken()` method, before its first `await`.
+ */
+export function currentSignal(): AbortSignal {
+  const call = running.getStore();
+  // A new one, so that listeners do not pile up on a signal that outlives their calls.
+  if (call) return call.context.signal ?? new AbortController().signal;
+  throw new Error(
+    'currentSignal() works only in a @CircuitBroken() method, before its first await. Keep the signal in a variable for later.',
+  );
+}
+
+/** Runs a fallback. A refusal's runs at once, and must not be given the signal of a method around the call. */
+export function outsideMethods<Result>(fn: () => Result): Result {
+  return running.run(undefined, fn);
+}
 
 /**
  * One call of a decorated method. It stands between the call and its circuit because methods call each
  * other: a probe must not refuse itself, and an error must not count again in each method that it leaves.
  */
-export class MethodCall implements Gate<TaskPermit>, TaskPermit {
-  readonly name: string;
-  readonly #circuit: OriginCircuit;
+export class MethodCall implements Gate, Admitted {
   /** The call in the same circuit that made this one, if it did so before its first `await`. */
-  readonly #outer: MethodCall | undefined;
+  readonly outer: MethodCall | undefined;
   readonly #began = errorTrail.begin();
-  #context!: CircuitContext;
-  #permit!: CallPermit;
+  context!: CircuitContext;
+  #call!: Call;
   /** Set if this call is the probe. */
   #probe: Probe | undefined;
-  /** The latest failure of a call whose `#outer` is this one. */
+  /** The latest failure of a call whose `outer` is this one. */
   #innerFailure: { error: unknown } | undefined;
 
-  constructor(circuit: OriginCircuit) {
-    const outer = runningCall.getStore();
-    this.name = circuit.name;
-    this.#circuit = circuit;
-    this.#outer = outer && #circuit in outer && outer.#circuit === circuit ? outer : undefined;
+  constructor(
+    private readonly gate: CircuitGate,
+    readonly name = gate.name,
+  ) {
+    const outer = running.getStore();
+    this.outer = outer && #call in outer && outer.gate === gate ? outer : undefined;
   }
 
-  get signal(): AbortSignal | undefined {
-    return this.#context.signal;
-  }
-
-  get outerSignal(): AbortSignal | undefined {
-    return this.#outer?.signal;
-  }
-
-  admit(
-    context: CircuitContext,
-    layer: CallerLayer,
-    terms: CallTerms,
-  ): Admitted | Promise<Admitted> {
-    this.#context = context;
-    const probe = Probe.around(this.#circuit);
-    if (probe && this.#circuit.state !== 'isolated') return probe.pass(context, layer);
-    const admission = this.#circuit.gate.admit(context, layer, terms);
+  admit(context: CircuitContext, layer: CallerLayer, terms: CallTerms): Admission<Admitted> {
+    this.context = context;
+    const probe = Probe.around(this.gate);
+    if (probe) return probe.pass(context, layer);
+    const admission = this.gate.admit(context, layer, terms);
     return 'then' in admission ? admission.then((it) => this.#take(it)) : this.#take(admission);
   }
 
   /** Runs the method's own code, which may ask for its signal or call other guarded methods. */
   run<Result>(fn: () => Result): Result {
-    const probe = this.#probe;
-    return runningCall.run(this, probe ? () => probe.run(fn) : fn);
+    return running.run(this, this.#probe?.following(fn) ?? fn);
   }
 
   beginStream(head: Outcome): Judgement {
     this.#probe?.end();
-    return this.#permit.beginStream(head);
+    return this.#call.beginStream(head);
   }
 
   end(outcome: Outcome): Judgement {
-    const [circuit, permit] = [this.#circuit, this.#permit];
     this.#probe?.end();
-    if (outcome.type === 'result') return permit.end(outcome);
-
+    if (outcome.type === 'result') return this.#call.end(outcome);
     const hasCounted =
-      this.outerSignal?.aborted ||
+      this.outer?.context.signal?.aborted ||
       (this.#innerFailure && this.#innerFailure.error === outcome.error) ||
-      errorTrail.comesFromWithin(circuit, this.#began, outcome.error);
-    if (hasCounted && !permit.isProbe) permit.release();
-    const judgement = permit.end(outcome);
+      errorTrail.comesFromWithin(this.gate, this.#began, outcome.error);
+    if (hasCounted && !this.#call.isProbe) this.#call.release();
+    const judgement = this.#call.end(outcome);
     if (judgement.verdict !== 'failure') return judgement;
-    errorTrail.add(circuit, this.#began, outcome.error);
-    if (this.#outer) this.#outer.#innerFailure = outcome;
+    errorTrail.add(this.gate, this.#began, outcome.error);
+    if (this.outer) this.outer.#innerFailure = outcome;
     return judgement;
   }
 
-  #take(admission: Admission): Admitted {
-    if (admission instanceof Error) return admission;
-    this.#permit = admission;
-    if (admission.isProbe) this.#probe = new Probe(this.#circuit, admission);
+  #take(call: Call | BrokenCircuitError): this | BrokenCircuitError {
+    if (call instanceof Error) return call;
+    this.#call = call;
+    if (call.isProbe) this.#probe = new Probe(this.gate, call);
     return this;
   }
 }

@@ -1,3 +1,5 @@
+import { functionTraits, type TraitSource } from '../parts/trait-source';
+import { sharedByBuilds } from '../support/shared-by-builds';
 import type { Decoration } from './decorator-types';
 
 /** Where a method was declared. A standard decorator is not told the class. */
@@ -9,11 +11,17 @@ export interface MethodSite {
   readonly isClassWide?: boolean;
 }
 
-/** What a method, as `Class.method`, and its circuit are called on one concrete class. */
+/** What a method's circuit is called on one concrete class, and how its calls are told apart there. */
 interface Names {
-  readonly label: string;
   readonly name: NonNullable<Decoration['name']>;
+  readonly sourceOf: (args: unknown[]) => TraitSource;
 }
+
+/** For each registry and each name, those who have asked for it, in order. */
+const claims = sharedByBuilds(
+  'methodNames',
+  () => new WeakMap<object, Map<string, WeakRef<object>[]>>(),
+);
 
 /** Gives the names for a call's `this`. They are settled when a class is first met. */
 export function namerOf(
@@ -26,31 +34,24 @@ export function namerOf(
     const receiver = self ?? site.declaredOn;
     const type: { name?: string } = (site.isStatic ? receiver : receiver?.constructor) ?? known;
     let names = known.get(type);
-    if (!names) {
-      const className = type.name || 'anonymous';
-      const label = `${className}.${String(site.key)}`;
-      const [wish, owner] = site.isClassWide ? [className, type] : [label, {}];
-      known.set(type, (names = { label, name: name ?? claim(registry, wish, owner) }));
-    }
+    if (names) return names;
+    const className = type.name || 'anonymous';
+    const label = `${className}.${String(site.key)}`;
+    const [wish, owner] = site.isClassWide ? [className, type] : [label, {}];
+    known.set(
+      type,
+      (names = { name: name ?? claim(registry, wish, owner), sourceOf: functionTraits(label) }),
+    );
     return names;
   };
 }
 
-/** On the registry, because the ESM and CommonJS builds share that. */
-const CLAIMS = Symbol.for('ofetch-breaker.methodNames');
-
-type Claims = Map<string, { count: number; places: WeakMap<object, number> }>;
-
 /** `name` for the first owner to ask for it, `name#2` for the second, and so on. */
-function claim(
-  registry: Decoration['registry'] & { [CLAIMS]?: Claims },
-  name: string,
-  owner: object,
-): string {
-  const all = (registry[CLAIMS] ??= new Map() as Claims);
-  const claims = all.get(name) ?? { count: 0, places: new WeakMap() };
-  const place = claims.places.get(owner) ?? ++claims.count;
-  claims.places.set(owner, place);
-  all.set(name, claims);
+function claim(registry: object, name: string, owner: object): string {
+  const all = claims.get(registry) ?? new Map<string, WeakRef<object>[]>();
+  const owners = all.get(name) ?? [];
+  claims.set(registry, all.set(name, owners));
+  const place =
+    owners.findIndex((it) => it.deref() === owner) + 1 || owners.push(new WeakRef(owner));
   return place === 1 ? name : `${name}#${place}`;
 }

@@ -1,67 +1,59 @@
-import type { CallPermit, TaskPermit } from '../call/gate';
-import type { OriginCircuit } from '../circuit/origin-circuit';
-import type { Judgement } from '../classify/judgement';
-import type { CircuitContext, Outcome } from '../classify/outcome';
+import type { Call } from '../call/call';
+import type { CircuitGate } from '../circuit/circuit-gate';
+import type { CircuitContext } from '../classify/outcome';
 import type { CallerLayer } from '../options/caller-layer';
 import { newAsyncScope, SyncScope, type Scope } from '../support/scope';
-import { unlessThrown } from '../support/unless-thrown';
+import { unlessThrown } from '../support/values';
 
-/** Permits hold their calls' arguments. They stay out of the scope, which a socket or timer can keep for good. */
-const permits = new Map<Probe, CallPermit>();
+/** Calls hold their arguments. They stay out of the scope, which a socket or timer can keep for good. */
+const calls = new Map<Probe, Call>();
 let scope: Scope<Probe[]> | undefined;
 
 /** A method's call that probes its circuit. The calls that it makes there pass, or it would refuse itself. */
 export class Probe {
-  readonly #circuit: OriginCircuit;
   #hasSuccess = false;
-  #failure: [Judgement, Outcome] | undefined;
+  #failure: Parameters<Call['settle']> | undefined;
 
-  constructor(circuit: OriginCircuit, permit: CallPermit) {
-    this.#circuit = circuit;
-    permits.set(this, permit);
+  constructor(
+    private readonly gate: CircuitGate,
+    call: Call,
+  ) {
+    calls.set(this, call);
   }
 
-  /** The undecided probe of `circuit` that the running code is part of. */
-  static around(circuit: OriginCircuit): Probe | undefined {
-    if (permits.size > 0) sweep();
-    return scope?.getStore()?.find((it) => it.#circuit === circuit && permits.get(it)?.isProbe);
+  /** The undecided probe of a circuit that the running code is part of. */
+  static around(gate: CircuitGate): Probe | undefined {
+    if (calls.size > 0) sweep();
+    return scope?.getStore()?.find((it) => it.gate === gate && calls.get(it)?.isProbe);
   }
 
-  /** Runs the method's own code. Without `AsyncLocalStorage` it is followed up to its first `await`. */
-  run<Result>(fn: () => Result): Result {
-    if (!permits.has(this)) return fn();
-    scope ??= newAsyncScope() ?? new SyncScope();
-    const outer = scope.getStore()?.filter((it) => permits.has(it)) ?? [];
-    return scope.run([...outer, this], fn);
+  /** The method's own code as part of the probe. Without `AsyncLocalStorage` it is followed up to its first `await`. */
+  following<Result>(fn: () => Result): () => Result {
+    if (!calls.has(this)) return fn;
+    const own = (scope ??= newAsyncScope() ?? new SyncScope());
+    return () => own.run([...(own.getStore()?.filter((it) => calls.has(it)) ?? []), this], fn);
   }
 
-  /** The permit of one of its inner calls, which counts only through the probe. */
-  pass(context: CircuitContext, layer: CallerLayer): TaskPermit {
-    const judge = (outcome: Outcome): Judgement => {
-      const judgement = this.#circuit.gate.judge(outcome, context, layer);
-      const { verdict } = judgement;
-      if (verdict === 'success') this.#hasSuccess = true;
-      if (verdict === 'failure' && permits.has(this)) this.#failure = [judgement, outcome];
-      return judgement;
-    };
-    return { beginStream: judge, end: judge };
+  /** One of its inner calls, which counts only through the probe. */
+  pass(context: CircuitContext, layer: CallerLayer): Call {
+    return this.gate.pass(context, layer).stayOut((judgement, outcome) => {
+      this.#hasSuccess ||= judgement.verdict === 'success';
+      if (judgement.verdict === 'failure' && calls.has(this)) this.#failure = [judgement, outcome];
+    });
   }
 
   /** Fails the probe if its inner calls did nothing but fail, which a `catch` or a fallback would hide. */
   end(): void {
-    if (this.#failure && !this.#hasSuccess) permits.get(this)?.settle(...this.#failure);
+    if (this.#failure && !this.#hasSuccess) calls.get(this)?.settle(...this.#failure);
     this.#failure = undefined;
-    permits.delete(this);
+    calls.delete(this);
     sweep();
   }
 }
 
 /** Following code across `await` slows every promise on Node 20 and 22, so it stops with the last probe. */
 function sweep(): void {
-  for (const [probe, permit] of permits) {
-    if (permit.isProbe) return;
-    permits.delete(probe);
-  }
+  for (const [probe, call] of calls) if (!call.isProbe) calls.delete(probe);
   // workerd has no need of it, and throws.
-  unlessThrown(() => scope?.disable?.());
+  if (calls.size === 0) unlessThrown(() => scope?.disable?.());
 }

@@ -1,4 +1,4 @@
-import { isObject } from './find-cause';
+import { isObject } from '../support/values';
 
 /**
  * Makes `instanceof` hold for a class across the ESM and CommonJS builds, which each have their own

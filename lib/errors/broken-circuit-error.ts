@@ -1,5 +1,5 @@
-import { unlessThrown } from '../support/unless-thrown';
-import { VERSION } from '../support/version';
+import { VERSION } from '../support/shared-by-builds';
+import { unlessThrown } from '../support/values';
 import { brand } from './brand';
 import { findCause } from './find-cause';
 
@@ -10,6 +10,9 @@ export const REFUSAL_READER = Symbol.for(`ofetch-breaker.refusalReader@${VERSION
 interface RefusalReader {
   read(value: unknown): BrokenCircuitError | undefined;
 }
+
+/** `gate` tells circuits apart where their names do not. Until a probe has failed, the trouble may be a blip. */
+type RefusalSource = Readonly<{ gate: object; hasProbeFailed: boolean }>;
 
 /** A circuit refused a call, which did not run. The message is fixed text, safe to show to anyone. */
 export class BrokenCircuitError extends Error {
@@ -29,8 +32,7 @@ export class BrokenCircuitError extends Error {
   readonly status = 503;
   /** Always 503, under the name that Nest and Fastify read. */
   readonly statusCode = 503;
-  #issuer: object | undefined;
-  #hasProbeFailed = false;
+  #source: RefusalSource | undefined;
   #headers: Record<string, string> | undefined;
 
   constructor(circuit: string, retryAfter?: number, message = 'Circuit breaker is open') {
@@ -89,21 +91,29 @@ export class BrokenCircuitError extends Error {
     return unlessThrown(() => (value instanceof BrokenCircuitError ? value : reader?.read(value)));
   }
 
-  /** @internal Tells circuits apart where their names do not. */
-  issuedBy(issuer: object, hasProbeFailed: boolean, part?: readonly string[]): this {
-    this.#issuer = issuer;
-    this.#hasProbeFailed = hasProbeFailed;
-    if (part) Object.assign(this, { part });
-    return this;
-  }
-
-  /** @internal Until a probe has failed, the trouble may be a blip that a retry would outlast. */
-  get hasProbeFailed(): boolean {
-    return this.#hasProbeFailed;
+  /** @internal */
+  get source(): RefusalSource | undefined {
+    return this.#source;
   }
 
   /** @internal */
-  isFromAnotherThan(issuer: object): boolean {
-    return this.#issuer !== undefined && this.#issuer !== issuer;
+  issuedBy(source: RefusalSource | undefined, part: readonly string[] | undefined): this {
+    this.#source = source;
+    if (part) Object.assign(this, { part });
+    return this;
+  }
+}
+
+/** A circuit that is held open by hand refused a call. No time ends that, so it has no `retryAfter`. */
+export class IsolatedCircuitError extends BrokenCircuitError {
+  static {
+    brand(this, 'IsolatedCircuitError');
+  }
+
+  /** Always `'ERR_CIRCUIT_ISOLATED'`. */
+  override readonly code = 'ERR_CIRCUIT_ISOLATED';
+
+  constructor(circuit: string) {
+    super(circuit, undefined, 'Circuit breaker is isolated');
   }
 }

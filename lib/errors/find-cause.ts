@@ -1,18 +1,7 @@
-/** What may be read from any thrown object. Errors from another realm fail `instanceof Error`. */
-export type ErrorLike = Readonly<Partial<Record<PropertyKey, unknown>>>;
+import { field, isObject, type ErrorLike } from '../support/values';
 
 /** Ends the search in a chain that loops. */
 const MAX_DEPTH = 32;
-
-/** Whether a value has properties to read. */
-export function isObject(value: unknown): value is ErrorLike {
-  return typeof value === 'object' && value !== null;
-}
-
-/** A property of a value that may have none. */
-export function field(value: unknown, key: string): unknown {
-  return (value as ErrorLike | null | undefined)?.[key];
-}
 
 /** The first link of an error's `cause` chain that matches, starting with the error itself. */
 export function findCause(

@@ -1,5 +1,6 @@
-import { unlessThrown } from '../support/unless-thrown';
-import { VERSION } from '../support/version';
+import { abortError } from '../classify/finding';
+import { VERSION } from '../support/shared-by-builds';
+import { unlessThrown } from '../support/values';
 import { READERS, WatchedBody } from './watched-body';
 
 /** How a body ended: whole, out of sight, or in an error. A reader that leaves early is an `AbortError`. */
@@ -18,7 +19,8 @@ const prototypes = new WeakMap<object, object>();
  * runtime's own, and only the members that reach its body are overridden.
  */
 export class BodyWatch {
-  #idleTimeout: number | undefined;
+  /** A read that waits this long ends the body. */
+  idleTimeout: number | undefined;
   #onRead: (() => void)[] = [];
   #onEnd: ((end: BodyEnd) => void)[] = [];
   #end: BodyEnd | undefined;
@@ -35,13 +37,9 @@ export class BodyWatch {
     });
   }
 
-  get idleTimeout(): number | undefined {
-    return this.#idleTimeout;
-  }
-
-  /** A read that waits this long ends the body. Of two clients' limits the shorter applies. */
+  /** Of two clients' limits the shorter applies. */
   limitIdleTime(ms: number): void {
-    this.#idleTimeout = Math.min(ms, this.#idleTimeout ?? ms);
+    this.idleTimeout = Math.min(ms, this.idleTimeout ?? ms);
   }
 
   onRead(listener: () => void): void {
@@ -72,8 +70,7 @@ export class BodyWatch {
   }
 
   cancelled(): void {
-    if (--this.#wanted > 0) return;
-    this.ended({ error: new DOMException('The body was not read to its end', 'AbortError') });
+    if (--this.#wanted === 0) this.ended({ error: abortError() });
   }
 
   ended(end: BodyEnd): void {

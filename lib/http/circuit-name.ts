@@ -1,5 +1,5 @@
 import { checkedName } from '../registry/checked-name';
-import { unlessThrown } from '../support/unless-thrown';
+import { unlessThrown } from '../support/values';
 import type { ClientOptions, HttpCircuitOptions, NamedRequest } from './http-types';
 import { headersOf, hrefOf, methodOf, type Init, type Target } from './request-parts';
 

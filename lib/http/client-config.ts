@@ -1,12 +1,13 @@
 import type { FetchOptions } from 'ofetch';
-import { TRAITS, type CallTraits } from '../call/call-options';
+import { TRAITS } from '../call/call-options';
 import { CallerLayer, NO_LAYER } from '../options/caller-layer';
 import { overlay } from '../options/settings';
-import { CIRCUIT_RULES, providerProblems } from '../options/validate';
+import { CIRCUIT_RULES, providerProblems, without } from '../options/validate';
+import type { CallTraits } from '../parts/trait-source';
 import { CircuitBreakerRegistry, REGISTRY } from '../registry/circuit-breaker-registry';
-import { isPlainObject } from '../support/plain-data';
-import { ANYTHING, DURATION_OR_ZERO, FUNCTION, leftOut, OBJECT, oneOf } from '../support/rules';
-import { problemsIn, problemsWith, rejectProblems, type Rule } from '../support/rules';
+import { ANYTHING, DURATION_OR_ZERO, FUNCTION, OBJECT, oneOf, problemsIn } from '../support/rules';
+import { problemsWith, rejectProblems, type Rule } from '../support/rules';
+import { isPlainObject } from '../support/values';
 import type { CallOptions, ClientOptions, HttpCircuitOptions, Transport } from './http-types';
 import { handOver } from './native-fetch';
 
@@ -43,10 +44,14 @@ const OWN = new Map<string, readonly [rule: Rule, only?: Place]>([
   ['refusal', [oneOf('throw', 'response'), 'client']],
 ]);
 
-const CALL_CIRCUIT_RULES: Record<string, Rule> = { ...CIRCUIT_RULES };
-for (const key of ['samplingDuration', 'samplingSize', 'manualControl', 'stateProvider', 'clock']) {
-  CALL_CIRCUIT_RULES[key] = leftOut('of a single call: give it to the client');
-}
+const OF_THE_CIRCUIT = [
+  'samplingDuration',
+  'samplingSize',
+  'manualControl',
+  'stateProvider',
+  'clock',
+];
+const CALL_CIRCUIT_RULES = without(OF_THE_CIRCUIT, 'of a single call: give it to the client');
 
 /** These hold data. Other objects, such as a `dispatcher` or a `signal`, are shared on purpose. */
 const COPIED = ['headers', 'query', 'params', 'body'];
@@ -66,10 +71,9 @@ export function configure(options: ClientOptions, parent?: Config): Config {
   rejectProblems(problems.concat(providerProblems(layer.options, registry, name)));
 
   const defaults = Object.assign({}, parent?.defaults) as Record<string, unknown>;
-  for (const key of Object.keys(options)) {
-    const value: unknown = options[key as keyof ClientOptions];
-    if (OWN.has(key)) continue;
-    defaults[key] = Array.isArray(value) || COPIED.includes(key) ? copy(value) : value;
+  for (const [key, value] of Object.entries(options) as [string, unknown][]) {
+    if (!OWN.has(key))
+      defaults[key] = Array.isArray(value) || COPIED.includes(key) ? copy(value) : value;
   }
   const { fetch = parent?.fetch, refusal = parent?.refusal } = options;
   const { idleTimeout = parent?.idleTimeout } = options;
@@ -93,29 +97,23 @@ export function configureCall(
   const isBypassed = circuit === false;
   rejectProblems(ownProblems(given, method));
   if (circuit !== undefined && !isBypassed) rejectProblems(problemsIn(circuit, CALL_CIRCUIT_RULES));
-  const layer = circuit ? client.layer.forCall(circuit) : client.layer;
+  const layer = circuit
+    ? new CallerLayer(overlay(client.layer.options, circuit), client.layer)
+    : client.layer;
   const name = isBypassed ? undefined : (circuit?.name ?? client.name);
-  const { registry, send, defaults, fetch } = client;
-  const config = {
-    registry,
+  const own = {
     layer,
     name,
-    send,
-    defaults,
-    fetch,
     idleTimeout,
     traits: mergeTraits(client.traits, traits),
     fallback,
     isBypassed,
   };
-  return { config, options };
+  return { config: { ...client, ...own }, options };
 }
 
 /** The limit on their number holds for the two together. */
-function mergeTraits(
-  below: CallTraits | undefined,
-  above: CallTraits | undefined,
-): CallTraits | undefined {
+function mergeTraits(below?: CallTraits, above?: CallTraits): CallTraits | undefined {
   const traits = above ? overlay(below, above) : below;
   if (below && above) rejectProblems(problemsWith('traits', traits, TRAITS));
   return traits;

@@ -1,7 +1,7 @@
 import { CallSignal } from '../call/call-signal';
-import { markEnding } from '../classify/marked-ending';
-import { rejectLater } from '../support/reject-later';
-import { unlessThrown } from '../support/unless-thrown';
+import { markEnding } from '../classify/finding';
+import { attempt } from '../support/reject-later';
+import { unlessThrown } from '../support/values';
 import { BodyWatch, type BodyEnd } from './body-watch';
 import type { Transport } from './http-types';
 import { hasSpentBody, isCallersFault } from './malformed-request';
@@ -33,37 +33,27 @@ function standInFor(signal: AbortSignal): AbortController | undefined {
 
 /** Stops following a signal for a body whose end nobody saw. Older dates of workerd lack the class. */
 const droppedBodies = unlessThrown(
-  () =>
-    new FinalizationRegistry((own: CallSignal) => {
-      own.dispose();
-    }),
+  () => new FinalizationRegistry((own: CallSignal) => own.dispose()),
 );
 
 /** One request on the wire, with its deadline and its signal. */
 export class Exchange {
-  readonly request: Target;
-  readonly options: Init;
   /** The caller's signal. */
   readonly signal: AbortSignal | undefined;
-  readonly timeout: number | undefined;
-  readonly #transport: Transport;
+  /** Whether the request reached the transport. */
+  isSent = false;
   /** Has the signal that the transport is given, unless that is the caller's. */
   #own: CallSignal | undefined;
-  #isSent = false;
   #isSignalShared = false;
   #hadSpentBody = false;
 
-  constructor(transport: Transport, request: Target, options: Init, timeout: number | undefined) {
-    this.#transport = transport;
-    this.request = request;
-    this.options = options;
+  constructor(
+    private readonly transport: Transport,
+    readonly request: Target,
+    readonly options: Init,
+    readonly timeout?: number,
+  ) {
     this.signal = signalOf(request, options);
-    this.timeout = timeout;
-  }
-
-  /** Whether the request reached the transport. */
-  get isSent(): boolean {
-    return this.#isSent;
   }
 
   get isAborted(): boolean {
@@ -72,27 +62,25 @@ export class Exchange {
 
   /** Never throws. Follow it with `fail`, `stream` or `end`. */
   send(): Promise<Response> {
-    const { request, options, signal, timeout } = this;
-    try {
+    const { transport, request, options, signal, timeout } = this;
+    return attempt(() => {
       this.#hadSpentBody = hasSpentBody(request, options);
       const standIn = signal && options?.signal ? standInFor(signal) : undefined;
       if (timeout || standIn) this.#own = new CallSignal(timeout ? undefined : standIn);
       this.#isSignalShared = !!standIn;
-      if (signal) this.#own?.follow(signal);
-      if (timeout) this.#own?.expireAfter(timeout, TIMED_OUT);
+      this.#own?.follow(signal);
+      this.#own?.expireAfter(timeout, undefined, TIMED_OUT);
       const init = this.#own ? amend(options, { signal: this.#own.signal }) : options;
-      this.#isSent = true;
-      return Promise.resolve(this.#transport(request, init as RequestInit));
-    } catch (error) {
-      return rejectLater(error);
-    }
+      this.isSent = true;
+      return transport(request, init as RequestInit);
+    });
   }
 
   /** Ends an exchange that got no response. Returns what the circuit should judge. */
   fail(error: unknown): unknown {
     unlessThrown(() => {
-      if (!isCallersFault(error, this.request, this.options, this.#hadSpentBody)) return;
-      markEnding(error, 'never-asked');
+      if (isCallersFault(error, this.request, this.options, this.#hadSpentBody))
+        markEnding(error, 'never-asked');
     });
     return this.end(error);
   }

@@ -1,25 +1,23 @@
-import type { CallPermit } from '../call/gate';
-import { recover, whenAdmitted } from '../call/guarded-call';
-import type { Judgement } from '../classify/judgement';
-import type { CircuitContext, Outcome } from '../classify/outcome';
+import type { Call } from '../call/call';
+import { whenAdmitted } from '../call/guarded-call';
+import { OriginCircuit } from '../circuit/origin-circuit';
+import type { CircuitContext, Judgement, Outcome } from '../classify/outcome';
 import { recognise } from '../classify/recognise';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
-import { rejection, rejectLater } from '../support/reject-later';
+import { attempt, rejection, rejectLater } from '../support/reject-later';
 import { BodyWatch } from './body-watch';
-import { bypass } from './bypass';
 import { circuitName } from './circuit-name';
 import type { Config } from './client-config';
-import type { Exchange } from './exchange';
-import type { NamedRequest } from './http-types';
+import { Exchange } from './exchange';
+import type { NamedRequest, Transport } from './http-types';
 import { refusalResponse } from './refusal-response';
-import { requestTraits } from './request-traits';
 import type { Init, Target } from './request-parts';
+import { requestTraits } from './request-traits';
 
-/** One call, from its admission to its end. It keeps its permit through retries, and counts once. */
+/** One call, from its admission to its end. It stays admitted through retries, and counts once. */
 export class HttpCall {
-  protected readonly config: Config;
   #context: CircuitContext | undefined;
-  #permit: CallPermit | undefined;
+  #call: Call | undefined;
   #judgement: Judgement | undefined;
   /** How the latest attempt ended, and its body if that is left to the caller. */
   #outcome: Outcome | undefined;
@@ -27,9 +25,7 @@ export class HttpCall {
   /** The caller's signal, unless the latest attempt ended in its abort. */
   #liveSignal: AbortSignal | undefined;
 
-  constructor(config: Config) {
-    this.config = config;
-  }
+  constructor(protected readonly config: Config) {}
 
   /** Runs the call as `fetch` would. One that `isCounted` has been admitted by a client of this registry. */
   runNatively(exchange: Exchange, isCounted: boolean): Promise<Response> {
@@ -59,26 +55,29 @@ export class HttpCall {
     const data = { request, options };
     if (this.#context && name === this.#context.name) {
       Object.assign(this.#context, { signal, data });
-      this.#permit?.retried();
+      this.#call?.send();
       return exchange.send();
     }
 
     // A hook may have sent a retry elsewhere. What came before then counts by itself.
     this.finish();
-    this.#context = this.#permit = this.#judgement = this.#outcome = undefined;
+    this.#context = this.#call = this.#judgement = this.#outcome = undefined;
     if (name === undefined) return exchange.send();
     const context = (this.#context = { name, signal, data });
-    const gate = isBypassed ? bypass(name, registry) : registry.obtain(name, false).gate;
     const terms = { signal, timeout, traits, source: requestTraits };
-    return whenAdmitted(gate.admit(context, layer, terms), (permit) => {
-      this.#permit = permit;
+    // With `circuit: false` the call is still judged, for its fallback, in a circuit that nobody else has.
+    const admission = isBypassed
+      ? new OriginCircuit({ name: '' }, registry.host).gate.pass(context, layer)
+      : registry.obtain(name, false).gate.admit(context, layer, terms);
+    return whenAdmitted(admission, (call) => {
+      this.#call = call;
       return exchange.send();
     });
   }
 
   /** Whether another attempt may go out: the circuit allows one, or it is for another circuit. */
   protected maySend(request: Target, options: Init, body: NamedRequest['body']): boolean {
-    if (this.#permit?.mayRetry !== false) return true;
+    if (this.#call?.gate.mayRetry(this.#call) !== false) return true;
     return circuitName(this.config, request, options, body) !== this.#context?.name;
   }
 
@@ -103,40 +102,48 @@ export class HttpCall {
       this.#liveSignal = outcome.type === 'error' && signal?.aborted ? undefined : signal;
     }
     // A probe is one request, so it need not wait for hooks, which may call the same origin.
-    if (this.#permit?.isProbe) this.finish(true);
-    else this.#permit?.answered(this.#outcome);
+    if (this.#call?.isProbe) this.finish(true);
+    else this.#call?.answered(this.#outcome);
   }
 
   /** Counts the call. If the caller is given the response, the verdict waits for a streamed body. */
   protected finish(isDelivered = false): void {
-    const permit = this.#permit;
+    const call = this.#call;
     const outcome = this.#outcome;
-    if (!permit || !this.#context || this.#judgement) return;
-    if (!outcome) permit.release();
+    if (!call || !this.#context || this.#judgement) return;
+    if (!outcome) call.release();
     else if (this.#body && isDelivered) {
-      const judgement = (this.#judgement = permit.beginStream(outcome));
+      const judgement = (this.#judgement = call.beginStream(outcome));
       if (judgement.verdict !== 'success') return;
       this.#body.onEnd((end) => {
-        if (typeof end === 'string') permit.settle(judgement, outcome);
-        else permit.end({ type: 'error', error: end.error });
+        if (typeof end === 'string') call.settle(judgement, outcome);
+        else call.end({ type: 'error', error: end.error });
       });
     } else {
       // An error that came before the abort was no cancellation.
       if (outcome.type === 'error' && this.#liveSignal?.aborted) this.#context.signal = undefined;
-      this.#judgement = permit.end(outcome);
+      this.#judgement = call.end(outcome);
     }
   }
 
-  /** What the caller gets for a call that has finished in `error`. */
-  protected recover(error: unknown): PromiseLike<unknown> {
-    const { fallback } = this.config;
-    return recover(error, !!fallback && this.#allowsFallback(error), fallback);
-  }
-
   /** A caller that gave up between attempts gets no fallback. One whose hook met a refusal does. */
-  #allowsFallback(error: unknown): boolean {
+  protected allowsFallback(error: unknown): boolean {
     const signal = this.#liveSignal;
     if (signal?.aborted && recognise(undefined, signal) === 'cancellation') return false;
     return !!this.#judgement?.allowsFallback || !!BrokenCircuitError.find(error);
   }
+}
+
+/** A call of the standard `fetch`, which `send` passes on. */
+export function fetchNatively(
+  config: Config,
+  target: Target,
+  init: Init,
+  send: Transport,
+  isCounted = false,
+): Promise<Response> {
+  const { timeout } = config.defaults;
+  return attempt(() =>
+    new HttpCall(config).runNatively(new Exchange(send, target, init, timeout), isCounted),
+  );
 }

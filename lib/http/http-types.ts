@@ -7,8 +7,8 @@ import type {
   MappedResponseType,
   ResponseType,
 } from 'ofetch';
-import type { CallTraits } from '../call/call-options';
 import type { LayerOptions } from '../options/circuit-options';
+import type { CallTraits } from '../parts/trait-source';
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 
 /** The standard `fetch` signature. */
@@ -72,7 +72,7 @@ export interface CallOptions<
 }
 
 /** The type that ofetch gives a body when none is named. */
-export type UntypedBody = NonNullable<FetchContext['response']>['_data'];
+type UntypedBody = NonNullable<FetchContext['response']>['_data'];
 
 /** As `ofetch()`: resolves to the parsed body. */
 export type FetchBody = <T = UntypedBody, R extends ResponseType = 'json'>(

@@ -1,7 +1,8 @@
-import { findCause, isObject, type ErrorLike } from '../errors/find-cause';
+import { findCause } from '../errors/find-cause';
+import { isObject, type ErrorLike } from '../support/values';
 import { resolveUrl } from './circuit-name';
-import { amend, asRequest, hrefOf, methodOf, signalOf } from './request-parts';
-import type { Init, Target } from './request-parts';
+import { amend, asRequest, hrefOf, methodOf, signalOf, type Init } from './request-parts';
+import type { Target } from './request-parts';
 
 /** Node's way to ask a web stream what `errored` says of its own. */
 const WEB_STREAM_ERRORED = Symbol.for('nodejs.stream.errored');

@@ -123,9 +123,7 @@ export class NativeFetch {
   /** The function, for a caller that may be about to make it the global one. */
   giveOut(): Transport {
     shared.isNativeInUse = true;
-    const notice = (): void => {
-      this.#noticeGlobal(false);
-    };
+    const notice = (): void => this.#noticeGlobal(false);
     notice();
     void Promise.resolve().then(notice);
     return this.fetch;

@@ -1,6 +1,7 @@
 import { createFetch, createFetchError } from 'ofetch';
 import type { FetchContext, FetchOptions, FetchResponse } from 'ofetch';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
+import { rejection } from '../support/reject-later';
 import { Exchange } from './exchange';
 import { HttpCall } from './http-call';
 import type { Transport } from './http-types';
@@ -37,7 +38,7 @@ export class OfetchCall extends HttpCall {
   #sentBody: FetchOptions['body'];
 
   async run(request: Target, given: FetchOptions | undefined, isRaw: boolean): Promise<unknown> {
-    const { defaults } = this.config;
+    const { defaults, fallback } = this.config;
     try {
       for (let context = newContext(request, defaults, given); ;) {
         if (context.options.onRequest) await runHooks(context, 'onRequest');
@@ -70,7 +71,8 @@ export class OfetchCall extends HttpCall {
     } finally {
       this.finish();
     }
-    return this.recover(this.#obstacle ? this.#obstacle.error : this.#lastError());
+    const error = this.#obstacle ? this.#obstacle.error : this.#lastError();
+    return fallback && this.allowsFallback(error) ? fallback(error) : rejection(error);
   }
 
   #lastError(): Error {

@@ -1,7 +1,7 @@
 import { header } from '../classify/retry-after';
-import { BrokenCircuitError, REFUSAL_READER } from '../errors/broken-circuit-error';
-import { isObject } from '../errors/find-cause';
-import { IsolatedCircuitError } from '../errors/isolated-circuit-error';
+import { BrokenCircuitError, IsolatedCircuitError } from '../errors/broken-circuit-error';
+import { REFUSAL_READER } from '../errors/broken-circuit-error';
+import { isObject } from '../support/values';
 
 const HEADER = 'x-circuit-refusal';
 const SHOULD_RETRY = ['x-should-retry', 'stripe-should-retry'];
@@ -14,11 +14,11 @@ class RefusalResponses {
   readonly #mark = `${Math.random().toString(36).slice(2)};`;
 
   write(refusal: BrokenCircuitError): Response {
-    const { circuit, retryAfter, code, part, hasProbeFailed } = refusal;
+    const { circuit, retryAfter, code, part, source } = refusal;
     const response = refusal.getResponse();
     const { headers } = response;
     // What may be a blip is worth an SDK's retry. An outage is not, and should fail at once.
-    const shouldRetry = !hasProbeFailed && (retryAfter ?? Infinity) <= MAX_RETRY_WAIT;
+    const shouldRetry = !source?.hasProbeFailed && (retryAfter ?? Infinity) <= MAX_RETRY_WAIT;
     if (shouldRetry) headers.set('retry-after-ms', String(retryAfter));
     for (const name of SHOULD_RETRY) headers.set(name, String(shouldRetry));
     const written = JSON.stringify({ circuit, retryAfter, code, part });
@@ -35,7 +35,7 @@ class RefusalResponses {
       decodeURIComponent(written),
     ) as BrokenCircuitError;
     if (code !== 'ERR_CIRCUIT_OPEN') return new IsolatedCircuitError(circuit);
-    return Object.assign(new BrokenCircuitError(circuit, retryAfter), part && { part });
+    return new BrokenCircuitError(circuit, retryAfter).issuedBy(undefined, part);
   }
 }
 

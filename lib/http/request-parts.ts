@@ -1,5 +1,5 @@
 import type { FetchOptions } from 'ofetch';
-import { isObject } from '../errors/find-cause';
+import { isObject } from '../support/values';
 
 /** Anything that `fetch` takes as its first argument. */
 export type Target = string | URL | Request;
@@ -37,4 +37,9 @@ export function amend(init: Init, changes: FetchOptions): RequestInit {
   const copy: Record<string, unknown> = {};
   for (const key in init) copy[key] = init[key as keyof FetchOptions];
   return Object.assign(copy, changes as RequestInit);
+}
+
+/** A list of names and values in turn, as pairs. */
+export function inPairs(list: readonly string[]): [string, string][] {
+  return list.flatMap((name, at): [string, string][] => (at % 2 ? [] : [[name, list[at + 1]]]));
 }

@@ -1,8 +1,8 @@
 import type { CircuitContext } from '../classify/outcome';
 import type { TraitSource } from '../parts/trait-source';
 import type { Traits } from '../parts/traits';
-import { inPairs, ownValue } from '../support/plain-data';
-import { asRequest, hrefOf, methodOf, type Init, type Target } from './request-parts';
+import { ownValue } from '../support/values';
+import { asRequest, hrefOf, inPairs, methodOf, type Init, type Target } from './request-parts';
 
 /** Bound what is read of a request: characters of its URL and of each end of its body, and pieces of each. */
 const MAX_URL = 2048;

@@ -1,11 +1,10 @@
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
-import { rejectLater } from '../support/reject-later';
+import { attempt } from '../support/reject-later';
 import { httpOrigin } from './circuit-name';
 import { configure, configureCall, type Config } from './client-config';
-import { Exchange } from './exchange';
-import { HttpCall } from './http-call';
-import type { CallOptions, ClientOptions, FetchBody, FetchRaw } from './http-types';
-import type { ResilientFetch, Transport } from './http-types';
+import { fetchNatively } from './http-call';
+import type { CallOptions, ClientOptions, FetchBody, FetchRaw, ResilientFetch } from './http-types';
+import type { Transport } from './http-types';
 import { NativeFetch } from './native-fetch';
 import { OfetchCall } from './ofetch-call';
 import type { Target } from './request-parts';
@@ -61,23 +60,16 @@ export class ResilientFetchClient {
   /** @internal */
   newNative(): NativeFetch {
     const config = this.#config;
-    return new NativeFetch(config.fetch, config.registry, (request, init, send, isCounted) => {
-      try {
-        const exchange = new Exchange(send, request, init, config.defaults.timeout);
-        return new HttpCall(config).runNatively(exchange, isCounted);
-      } catch (error) {
-        return rejectLater(error);
-      }
-    });
+    return new NativeFetch(config.fetch, config.registry, (...call) =>
+      fetchNatively(config, ...call),
+    );
   }
 
   #request(method: 'fetch' | 'raw', request: Target, given?: CallOptions): Promise<unknown> {
-    try {
+    return attempt(() => {
       const { config, options } = configureCall(this.#config, given, method);
       return new OfetchCall(config).run(request, options, method === 'raw');
-    } catch (error) {
-      return rejectLater(error);
-    }
+    });
   }
 
   /** Puts the client's circuit in the registry before any call, where its name is known by now. */

@@ -1,6 +1,6 @@
 // ofetch's rules for retries, which it does not export, less its mistakes.
 import type { FetchContext, FetchOptions } from 'ofetch';
-import { delay } from '../support/delay';
+import { delay } from '../support/abort';
 import { asRequest, methodOf, signalOf } from './request-parts';
 
 const RETRY_STATUSES = [408, 409, 425, 429, 500, 502, 503, 504];

@@ -1,6 +1,6 @@
-import { startDeadline } from '../call/deadline';
+import { startDeadline } from '../call/call-signal';
 import { rejection } from '../support/reject-later';
-import { unlessThrown } from '../support/unless-thrown';
+import { unlessThrown } from '../support/values';
 import type { BodyWatch } from './body-watch';
 
 /** The methods of a response that read its whole body. */
@@ -14,10 +14,6 @@ const unseen = new WeakMap<ReadableStream, WatchedBody>();
 
 /** The body of one response or clone, which reports to their watch as it is read. */
 export class WatchedBody {
-  readonly watch: BodyWatch;
-  readonly #response: Response;
-  /** The response's own prototype, which has the members that are overridden. */
-  readonly #base: Response;
   #stream: ReadableStream | undefined;
   /** Taken at the first read, so that the runtime can still drop a body that nobody reads. */
   #reader: ReadableStreamDefaultReader | undefined;
@@ -25,11 +21,12 @@ export class WatchedBody {
   #isBeingRead = false;
   #broken: { error: unknown } | undefined;
 
-  constructor(watch: BodyWatch, response: Response, base: Response) {
-    this.watch = watch;
-    this.#response = response;
-    this.#base = base;
-  }
+  constructor(
+    readonly watch: BodyWatch,
+    private readonly response: Response,
+    /** The response's own prototype, which has the members that are overridden. */
+    private readonly base: Response,
+  ) {}
 
   get stream(): ReadableStream {
     if (this.#stream || !this.#mayCarryLength) return this.#watchedStream;
@@ -44,18 +41,18 @@ export class WatchedBody {
 
   /** A read of the whole body uses it at once, though the source is first asked a moment later. */
   get isUsed(): boolean {
-    return this.#isBeingRead || Reflect.get(this.#base, 'bodyUsed', this.#response);
+    return this.#isBeingRead || Reflect.get(this.base, 'bodyUsed', this.response);
   }
 
   clone(): Response {
     if (this.#stream?.locked) throw new TypeError('Response.clone: Body has already been consumed');
-    const clone = this.#base.clone.call(this.#response);
+    const clone = this.base.clone.call(this.response);
     this.watch.add(clone);
     return clone;
   }
 
   async readAll(name: Reader): Promise<unknown> {
-    const [response, watch] = [this.#response, this.watch];
+    const { response, watch } = this;
     // Only the stream shows pauses, and tells a broken form from a broken connection.
     if (this.#stream || watch.idleTimeout || this.#isSpent || name === 'formData') {
       const whole = new Response(this.#watchedStream, { headers: response.headers });
@@ -66,7 +63,7 @@ export class WatchedBody {
     this.#isBeingRead = true;
     watch.reading();
     try {
-      const content: unknown = await this.#base[name].call(response);
+      const content: unknown = await this.base[name].call(response);
       watch.ended('whole');
       return content;
     } catch (error) {
@@ -86,18 +83,18 @@ export class WatchedBody {
    * have. workerd may know one that no header declares.
    */
   get #mayCarryLength(): boolean {
-    const isDeclared = this.#response.headers.has('content-length');
+    const isDeclared = this.response.headers.has('content-length');
     if ('FixedLengthStream' in globalThis) return isDeclared || !this.watch.idleTimeout;
     return isDeclared && ('Bun' in globalThis || 'Deno' in globalThis);
   }
 
   /** It changes when the response is cloned. */
   get #source(): ReadableStream {
-    return Reflect.get(this.#base, 'body', this.#response) as ReadableStream;
+    return Reflect.get(this.base, 'body', this.response) as ReadableStream;
   }
 
   get #isSpent(): boolean {
-    return this.#response.bodyUsed || this.#source.locked;
+    return this.response.bodyUsed || this.#source.locked;
   }
 
   /** A stream of the source's kind that asks it for a chunk only when its own reader does. */
@@ -118,22 +115,16 @@ export class WatchedBody {
   }
 
   async #pull(controller: ReadableStreamDefaultController): Promise<void> {
-    const { watch } = this;
+    const { idleTimeout } = this.watch;
     const reader = (this.#reader ??= this.#beginReading(controller));
     const timer =
-      watch.idleTimeout &&
-      startDeadline(watch.idleTimeout, IDLE, (error) => {
-        this.#break(controller, error);
-      });
+      idleTimeout && startDeadline(idleTimeout, (it) => this.#break(controller, it), IDLE);
     try {
       const chunk = await reader.read();
       if (this.#isCancelled) return;
-      if (!chunk.done) {
-        controller.enqueue(chunk.value);
-        return;
-      }
-      controller.close();
-      (controller as Partial<ReadableByteStreamController>).byobRequest?.respond(0);
+      if (chunk.done) controller.close();
+      else controller.enqueue(chunk.value);
+      if (chunk.done) (controller as Partial<ReadableByteStreamController>).byobRequest?.respond(0);
     } finally {
       clearTimeout(timer);
     }
@@ -145,9 +136,7 @@ export class WatchedBody {
       () => {
         if (!this.#isCancelled) this.watch.ended('whole');
       },
-      (error: unknown) => {
-        this.#break(controller, error);
-      },
+      (error: unknown) => this.#break(controller, error),
     );
     this.watch.reading();
     return reader;

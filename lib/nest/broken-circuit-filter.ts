@@ -13,8 +13,9 @@ import { HttpAdapterHost } from '@nestjs/core';
 import { describeOutcome } from '../classify/describe-outcome';
 import { endingOf, recognise } from '../classify/recognise';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
-import { findCause, isObject } from '../errors/find-cause';
+import { findCause } from '../errors/find-cause';
 import { quote } from '../support/shown-text';
+import { isObject } from '../support/values';
 
 interface NodeResponse {
   readonly headersSent: boolean;

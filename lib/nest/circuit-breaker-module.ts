@@ -6,10 +6,8 @@ import { BrokenCircuitFilter } from './broken-circuit-filter';
 import { CircuitHealthIndicator } from './circuit-health-indicator';
 import { Installation } from './installation';
 import { checkAsyncOptions, checkOptions } from './module-options';
-import type {
-  CircuitBreakerModuleAsyncOptions,
-  CircuitBreakerModuleOptions,
-} from './module-options';
+import type { CircuitBreakerModuleAsyncOptions } from './module-options';
+import type { CircuitBreakerModuleOptions } from './module-options';
 
 type Injected = [ModulesContainer, ApplicationConfig, BrokenCircuitFilter, ...unknown[]];
 

@@ -1,8 +1,8 @@
 import { Dependencies } from '@nestjs/common';
 import type { CircuitSnapshot } from '../circuit/circuit-snapshot';
 import type { OriginCircuit } from '../circuit/origin-circuit';
-import { listOf, NAME, problemsIn, problemsWith, rejectProblems } from '../support/rules';
 import { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
+import { listOf, NAME, problemsIn, problemsWith, rejectProblems } from '../support/rules';
 import { clip } from '../support/shown-text';
 
 /** What `check()` takes. */

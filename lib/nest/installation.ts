@@ -2,8 +2,8 @@ import { Logger } from '@nestjs/common';
 import type { OnApplicationBootstrap, OnApplicationShutdown, OnModuleInit } from '@nestjs/common';
 import type { ModulesContainer } from '@nestjs/core';
 import { ResilientFetchClient } from '../http/resilient-fetch-client';
+import { OutageLog } from '../node/outage-log';
 import { defaultRegistry as registry } from '../registry/default-registry';
-import { OutageLog } from '../registry/outage-log';
 import { sharedByBuilds } from '../support/shared-by-builds';
 import type { CircuitBreakerModuleOptions } from './module-options';
 import { registerMethods } from './register-methods';
@@ -23,7 +23,7 @@ export class Installation implements OnModuleInit, OnApplicationBootstrap, OnApp
     // These two are about one circuit, so a registry cannot take them.
     const { name, stateProvider, ...shared } = circuit;
     const log = new OutageLog(new Logger('CircuitBreaker'));
-    this.#undo = [registry.host.observe(log), registry.host.takeOver(shared)];
+    this.#undo = [registry.host.events.observe(log), registry.host.takeOver(shared)];
     const own = { name, stateProvider };
     this.client = new ResilientFetchClient({ ...request, registry, circuit: own });
     this.#modules = modules;

@@ -2,19 +2,10 @@ import type { FactoryProvider, ModuleMetadata } from '@nestjs/common';
 import { CircuitOptionsError } from '../errors/circuit-options-error';
 import type { ClientOptions } from '../http/http-types';
 import { ResilientFetchClient } from '../http/resilient-fetch-client';
-import {
-  ANYTHING,
-  BOOLEAN,
-  FUNCTION,
-  leftOut,
-  OBJECT,
-  problemsIn,
-  problemsWith,
-  rejectProblems,
-  type Rule,
-} from '../support/rules';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
 import { defaultRegistry } from '../registry/default-registry';
+import { ANYTHING, BOOLEAN, FUNCTION, leftOut, OBJECT, problemsIn } from '../support/rules';
+import { problemsWith, rejectProblems, type Rule } from '../support/rules';
 
 /** What `forRoot()` takes: a client's options but for `registry`, and `filter`. */
 export interface CircuitBreakerModuleOptions extends Omit<ClientOptions, 'registry'> {

@@ -1,7 +1,7 @@
 import type { ModulesContainer } from '@nestjs/core';
 import { methodsOf } from '../decorators/guard-class';
 import { GUARDED, type Register } from '../decorators/guard-method';
-import { isObject } from '../errors/find-cause';
+import { isObject } from '../support/values';
 
 /** Puts the circuit of each `@CircuitBroken()` method in the app into its registry, before any call. */
 export function registerMethods(modules: ModulesContainer): void {

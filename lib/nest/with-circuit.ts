@@ -1,5 +1,7 @@
-import { defer, finalize, tap, type MonoTypeOperatorFunction } from 'rxjs';
+import { defer, tap, type MonoTypeOperatorFunction } from 'rxjs';
+import type { Call } from '../call/call';
 import type { OriginCircuit } from '../circuit/origin-circuit';
+import { HEALTHY, type Outcome } from '../classify/outcome';
 import { having, problemsWith, rejectProblems } from '../support/rules';
 
 const CIRCUIT = having('acquire', 'an OriginCircuit, such as registry.circuit(name)');
@@ -12,23 +14,18 @@ export function withCircuit<Value>(circuit: OriginCircuit): MonoTypeOperatorFunc
   rejectProblems(problemsWith('circuit', circuit, CIRCUIT));
   return (source) =>
     defer(() => {
-      const permit = circuit.acquire();
-      let values = 0;
+      let call: Call | undefined = circuit.gate.acquire();
+      const end = (outcome: Outcome): void => {
+        call?.end(outcome);
+        call = undefined;
+      };
       return source.pipe(
         tap({
           // Judged like any result: it may be a 503 that axios was told not to throw for.
-          next: (result) => {
-            if (values++ === 0) permit.end({ type: 'result', result });
-          },
-          error: (error: unknown) => {
-            permit.fail(error);
-          },
-          complete: () => {
-            permit.succeed();
-          },
-        }),
-        finalize(() => {
-          permit.release();
+          next: (result) => end({ type: 'result', result }),
+          error: (error: unknown) => end({ type: 'error', error }),
+          complete: () => call?.settle(HEALTHY, { type: 'result', result: undefined }),
+          finalize: () => call?.release(),
         }),
       );
     });

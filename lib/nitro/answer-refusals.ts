@@ -1,6 +1,6 @@
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
-import { field } from '../errors/find-cause';
 import type { Installation } from '../node/installation';
+import { field } from '../support/values';
 import type { HttpError, Nitro2App, Nitro3App, NitroApp } from './nitro-types';
 import { refusalsBehind, type CallContext } from './own-routes';
 

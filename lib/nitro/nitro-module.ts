@@ -1,5 +1,5 @@
-import type { NitroModule } from './nitro-types';
 import { readOptions, type ServerOptions } from '../node/server-options';
+import type { NitroModule } from './nitro-types';
 
 const PLUGIN_ID = '#ofetch-breaker/plugin';
 

@@ -1,4 +1,4 @@
-import type { Admission } from '../call/gate';
+import type { Admission } from '../call/guarded-call';
 import type { CircuitContext } from '../classify/outcome';
 import { httpOrigin } from '../http/circuit-name';
 import { isHandedOver } from '../http/native-fetch';
@@ -27,7 +27,7 @@ export class Guard {
     return origin && this.#ignore?.(new URL(href), { method }) ? undefined : origin;
   }
 
-  admit(context: CircuitContext, timeout?: number): Admission | Promise<Admission> {
+  admit(context: CircuitContext, timeout?: number): Admission {
     const terms = { signal: context.signal, timeout, source: requestTraits };
     return this.#registry.obtain(context.name, false).gate.admit(context, NO_LAYER, terms);
   }

@@ -1,7 +1,7 @@
-import { overlay } from '../options/settings';
 import type { SharedCircuitOptions as Options } from '../registry/circuit-breaker-registry';
+import { overlay } from '../options/settings';
 import { defaultRegistry } from '../registry/default-registry';
-import { OutageLog, type LineWriter } from '../registry/outage-log';
+import { OutageLog, type LineWriter } from './outage-log';
 
 const latest = globalThis as Record<symbol, Installation | undefined>;
 
@@ -20,7 +20,7 @@ export class Installation {
   useRegistry(circuit: Options, environment: Options, logger: LineWriter | false): void {
     const { host } = defaultRegistry;
     this.onRemove(host.takeOver(overlay(host.options, circuit), environment));
-    if (logger) this.onRemove(host.observe(new OutageLog(logger)));
+    if (logger) this.onRemove(host.events.observe(new OutageLog(logger)));
   }
 
   replace<Owner, Key extends keyof Owner>(owner: Owner, key: Key, value: Owner[Key]): void {

@@ -5,89 +5,48 @@ type Method = (...args: unknown[]) => unknown;
 /** What undici tells of a request. It has two sets of methods, and goes by which ones a handler has. */
 export type Handler = Partial<Record<string, Method>>;
 
-interface Observer {
-  call: WireCall;
-  handler: Handler;
-}
+/** For each method, what a call is told before the handler is, if anything. */
+type Reactions = Record<string, ((call: WireCall, args: never) => unknown) | undefined>;
+
+const IN_EITHER = { onBodySent: undefined, onRequestSent: undefined, onResponseStarted: undefined };
 
 /** The set of undici 7 and earlier. */
-const OLDER = {
-  onConnect(this: Observer, abort: Method, context: unknown) {
-    const abortCall = (reason: unknown): unknown => {
-      this.call.aborted(reason);
-      return abort(reason);
+const OLDER: Reactions = {
+  onConnect(call, args: [abort: Method]) {
+    const [abort] = args;
+    args[0] = (reason) => (call.aborted(reason), abort(reason));
+  },
+  onHeaders: (call, [status, headers]: [number, RawHeaders]) => call.answered(status, headers),
+  onUpgrade: (call) => call.upgraded(),
+  onData: undefined,
+  onComplete: (call) => call.completed(),
+  onError: (call, [error]: [unknown]) => call.failed(error),
+};
+
+/** The set of undici 7 and later. Each method is first given the request's controller. */
+const NEWER: Reactions = {
+  onRequestStart: undefined,
+  onResponseStart: (call, args: [unknown, number, RawHeaders]) => call.answered(args[1], args[2]),
+  onRequestUpgrade: OLDER.onUpgrade,
+  onResponseData: undefined,
+  onResponseEnd: OLDER.onComplete,
+  onResponseError: (call, [control, error]: [{ aborted: boolean } | undefined, unknown]) =>
+    control?.aborted ? call.aborted(error) : call.failed(error),
+};
+
+const [older, newer, both] = [OLDER, NEWER, { ...OLDER, ...NEWER }].map((reactions) => {
+  const prototype: Handler = {};
+  for (const [key, react] of Object.entries<Reactions[string]>({ ...reactions, ...IN_EITHER })) {
+    prototype[key] = function (this: { call: WireCall; handler: Handler }, ...args) {
+      react?.(this.call, args as never);
+      return this.handler[key]?.(...args);
     };
-    return this.handler.onConnect?.(abortCall, context);
-  },
-  onHeaders(this: Observer, status: number, headers: RawHeaders, ...rest: unknown[]) {
-    this.call.answered(status, headers);
-    return this.handler.onHeaders?.(status, headers, ...rest);
-  },
-  onUpgrade(this: Observer, status: number, headers: RawHeaders, socket: unknown) {
-    this.call.upgraded();
-    return this.handler.onUpgrade?.(status, headers, socket);
-  },
-  onData(this: Observer, chunk: unknown) {
-    return this.handler.onData?.(chunk);
-  },
-  onComplete(this: Observer, trailers: unknown) {
-    this.call.completed();
-    return this.handler.onComplete?.(trailers);
-  },
-  onError(this: Observer, error: unknown) {
-    this.call.failed(error);
-    return this.handler.onError?.(error);
-  },
-};
-
-/** The set of undici 7 and later. */
-const NEWER = {
-  onRequestStart: forward('onRequestStart'),
-  onResponseStart(
-    this: Observer,
-    control: unknown,
-    status: number,
-    headers: RawHeaders,
-    text: unknown,
-  ) {
-    this.call.answered(status, headers);
-    return this.handler.onResponseStart?.(control, status, headers, text);
-  },
-  onRequestUpgrade(this: Observer, ...args: unknown[]) {
-    this.call.upgraded();
-    return this.handler.onRequestUpgrade?.(...args);
-  },
-  onResponseData: forward('onResponseData'),
-  onResponseEnd(this: Observer, control: unknown, trailers: unknown) {
-    this.call.completed();
-    return this.handler.onResponseEnd?.(control, trailers);
-  },
-  onResponseError(this: Observer, control: { aborted: boolean } | undefined, error: unknown) {
-    if (control?.aborted) this.call.aborted(error);
-    else this.call.failed(error);
-    return this.handler.onResponseError?.(control, error);
-  },
-};
-
-const IN_EITHER = ['onBodySent', 'onRequestSent', 'onResponseStarted'].map(
-  (key) => [key, forward(key)] as const,
-);
-const [older, newer, both] = [OLDER, NEWER, { ...OLDER, ...NEWER }].map((methods) => ({
-  ...methods,
-  ...Object.fromEntries(IN_EITHER),
-}));
+  }
+  return prototype;
+});
 
 /** A handler that tells `call` first. A `Proxy` would cost a twentieth of the throughput. */
 export function observeHandler(handler: Handler, call: WireCall): Handler {
   const methods = handler.onRequestStart ? (handler.onConnect ? both : newer) : older;
-  const observer = Object.create(methods) as Observer;
-  observer.call = call;
-  observer.handler = handler;
-  return observer as unknown as Handler;
-}
-
-function forward(key: string): Method {
-  return function (this: Observer, ...args) {
-    return this.handler[key]?.(...args);
-  };
+  return Object.assign(Object.create(methods) as Handler, { call, handler });
 }

@@ -1,5 +1,5 @@
 import type { ClientRequest, ClientRequestArgs, IncomingMessage } from 'node:http';
-import { field } from '../errors/find-cause';
+import { field } from '../support/values';
 import type { WireCall } from './wire-call';
 
 /** How much of each piece of a body a circuit is shown. */

@@ -1,23 +1,20 @@
 import { configure } from '../http/client-config';
-import { Exchange } from '../http/exchange';
-import { HttpCall } from '../http/http-call';
-import { passesOnAtOnce } from '../http/native-fetch';
+import { fetchNatively } from '../http/http-call';
 import type { Transport } from '../http/http-types';
+import { passesOnAtOnce } from '../http/native-fetch';
 import { hrefOf, methodOf } from '../http/request-parts';
-import {
-  CircuitBreakerRegistry,
-  type SharedCircuitOptions,
-} from '../registry/circuit-breaker-registry';
+import { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
+import type { SharedCircuitOptions } from '../registry/circuit-breaker-registry';
 import { defaultRegistry } from '../registry/default-registry';
-import type { LineWriter } from '../registry/outage-log';
-import { rejectLater } from '../support/reject-later';
-import { either, FUNCTION, having, OBJECT, oneOf } from '../support/rules';
-import { problemsIn, rejectProblems } from '../support/rules';
+import { attempt } from '../support/reject-later';
+import { either, FUNCTION, having, OBJECT, oneOf, problemsIn } from '../support/rules';
+import { rejectProblems } from '../support/rules';
 import { guardClientRequests } from './client-requests';
 import { optionsInEnvironment } from './environment';
 import { GlobalDispatcher } from './global-dispatcher';
 import { Guard, type Ignore } from './guard';
 import { Installation } from './installation';
+import type { LineWriter } from './outage-log';
 import { readOptions } from './server-options';
 
 /** What `protectProcess()` takes. */
@@ -72,17 +69,11 @@ function guardedFetch(guard: Guard, dispatcher: GlobalDispatcher): Transport {
   const replaced = fetch;
   const transport: Transport = (target, init) => dispatcher.bypass(() => replaced(target, init));
   const config = configure({ registry: defaultRegistry, fetch: transport });
-  const guarded: Transport = (target, init) => {
-    try {
-      if (!guard.circuitOf(hrefOf(target), methodOf(target, init))) return transport(target, init);
-      return new HttpCall(config).runNatively(
-        new Exchange(config.send, target, init, undefined),
-        false,
-      );
-    } catch (error) {
-      return rejectLater(error);
-    }
-  };
+  const guarded: Transport = (target, init) =>
+    attempt(() => {
+      const isGuarded = guard.circuitOf(hrefOf(target), methodOf(target, init));
+      return isGuarded ? fetchNatively(config, target, init, config.send) : transport(target, init);
+    });
   for (const wrapper of [transport, guarded]) passesOnAtOnce(wrapper, replaced);
   return guarded;
 }

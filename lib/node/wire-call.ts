@@ -1,20 +1,22 @@
-import type { Admission, CallPermit } from '../call/gate';
-import { whenAdmitted } from '../call/guarded-call';
-import type { Judgement } from '../classify/judgement';
-import type { Outcome } from '../classify/outcome';
-import { inPairs } from '../support/plain-data';
+import type { Call } from '../call/call';
+import { whenAdmitted, type Admission } from '../call/guarded-call';
+import { abortError } from '../classify/finding';
+import type { Judgement, Outcome } from '../classify/outcome';
+import { inPairs } from '../http/request-parts';
+import { attempt } from '../support/reject-later';
 
 /** Names and values in turn, or an object of them. */
 export type RawHeaders = (string | Buffer)[] | Record<string, unknown>;
 
 /** What a circuit is shown of a response: the members of `Response` that say how it went. */
 class ResponseHead {
-  readonly status: number;
   readonly ok: boolean;
   readonly #raw: RawHeaders;
 
-  constructor(status: number, raw: RawHeaders) {
-    this.status = status;
+  constructor(
+    readonly status: number,
+    raw: RawHeaders,
+  ) {
     this.ok = status >= 200 && status < 300;
     this.#raw = raw;
   }
@@ -28,36 +30,28 @@ class ResponseHead {
 
 /** A request whose transport tells of it in events. Only the first of its endings counts. */
 export class WireCall {
-  #permit: CallPermit | undefined;
-  #head: { judgement: Judgement; outcome: Outcome } | undefined;
+  #call: Call | undefined;
+  #head: [Judgement, Outcome] | undefined;
   #isOver = false;
 
   /** Calls `send` once the call is admitted. `stop` gets its refusal, or what `send` throws. */
-  start(
-    admission: Admission | Promise<Admission>,
-    send: () => void,
-    stop: (error: unknown) => void,
-  ): void {
-    whenAdmitted(admission, (permit) => {
-      this.#permit = permit;
-      try {
-        if (this.#isOver) permit.release();
-        else send();
-      } catch (error) {
-        this.withdraw();
-        stop(error);
-      }
-      return SENT;
-    }).catch((refusal: unknown) => {
-      if (!this.#isOver) stop(refusal);
+  start(admission: Admission, send: () => void, stop: (error: unknown) => void): void {
+    const run = (call: Call): Promise<void> => {
+      this.#call = call;
+      return attempt(() => (this.#isOver ? call.release() : send()));
+    };
+    whenAdmitted(admission, run).catch((error: unknown) => {
+      if (this.#isOver) return;
+      this.withdraw();
+      stop(error);
     });
   }
 
   answered(status: number, headers: RawHeaders): void {
-    if (this.#isOver || !this.#permit || status < 200) return;
+    if (this.#isOver || !this.#call || status < 200) return;
     const outcome: Outcome = { type: 'result', result: new ResponseHead(status, headers) };
-    this.#head = { judgement: this.#permit.beginStream(outcome), outcome };
-    this.#isOver = this.#head.judgement.verdict !== 'success';
+    this.#head = [this.#call.beginStream(outcome), outcome];
+    this.#isOver = this.#head[0].verdict !== 'success';
   }
 
   /** The socket now speaks another protocol, and is no longer watched. */
@@ -66,7 +60,7 @@ export class WireCall {
   }
 
   completed(): void {
-    if (this.#head) this.#end()?.settle(this.#head.judgement, this.#head.outcome);
+    if (this.#head) this.#end()?.settle(...this.#head);
   }
 
   failed(error: unknown): void {
@@ -75,9 +69,7 @@ export class WireCall {
 
   /** The caller gave up. `reason` tells whether that was a timeout. */
   aborted(reason: unknown): void {
-    if (this.#isOver) return;
-    const error = new Error('The request was aborted', { cause: reason });
-    this.failed(Object.assign(error, { name: 'AbortError' }));
+    if (!this.#isOver) this.failed(abortError(reason));
   }
 
   /** The call says nothing about the origin. If it waits to be admitted, it is neither sent nor stopped. */
@@ -85,11 +77,9 @@ export class WireCall {
     this.#end()?.release();
   }
 
-  #end(): CallPermit | undefined {
-    const permit = this.#isOver ? undefined : this.#permit;
+  #end(): Call | undefined {
+    const call = this.#isOver ? undefined : this.#call;
     this.#isOver = true;
-    return permit;
+    return call;
   }
 }
-
-const SENT = Promise.resolve();

@@ -3,7 +3,7 @@ import type { NuxtModule } from '@nuxt/schema';
 import { nitroModuleWith } from '../nitro/nitro-module';
 import type { RuntimeConfig } from '../nitro/nitro-types';
 import { readOptions, type ServerOptions } from '../node/server-options';
-import { VERSION } from '../support/version';
+import { VERSION } from '../support/shared-by-builds';
 
 const NAME = 'ofetch-breaker';
 

@@ -1,31 +1,21 @@
 import type { LayerOptions } from './circuit-options';
-import { overlay, Settings } from './settings';
+import { Settings } from './settings';
 
-/** One layer of options over a circuit's: a client's, a decorator's or a single call's. */
+/** One layer of options over a circuit's: a client's, a decorator's, a single call's or an override's. */
 export class CallerLayer {
-  readonly options: Readonly<LayerOptions>;
-  /** The layer that outlasts the call: for a single call's, its client's. */
-  readonly standing: CallerLayer;
   #base: Settings | undefined;
-  #merged: Settings | undefined;
+  #merged!: Settings;
 
-  constructor(options: LayerOptions, standing?: CallerLayer) {
-    this.options = options;
-    this.standing = standing ?? this;
-  }
-
-  /** This layer with one call's options on top. They end with the call. */
-  forCall(options: LayerOptions): CallerLayer {
-    return new CallerLayer(overlay(this.options, options), this);
-  }
+  constructor(
+    readonly options: Readonly<LayerOptions>,
+    /** For a single call's, the layer that outlasts the call: its client's. */
+    readonly standing?: CallerLayer,
+  ) {}
 
   /** These options over a circuit's. Most circuits share their registry's, so one answer is kept. */
   over(base: Settings): Settings {
     if (this === NO_LAYER) return base;
-    if (!this.#merged || base !== this.#base) {
-      this.#base = base;
-      this.#merged = this.mergeWith(base);
-    }
+    if (base !== this.#base) [this.#base, this.#merged] = [base, this.mergeWith(base)];
     return this.#merged;
   }
 

@@ -1,9 +1,9 @@
-import type { FailureClassifier } from '../classify/failure-classifier';
-import type { ErrorMatcher } from '../classify/judgement';
+import type { FailureClassifier, JudgingOptions } from '../classify/failure-classifier';
 import type { CircuitContext, Outcome } from '../classify/outcome';
 import type { OpenReason } from '../policy/policy-status';
 import type { Clock } from '../support/clock';
-import type { CircuitControl, StateReader } from './attachments';
+import type { StateReader } from './circuit-state-provider';
+import type { CircuitControl } from './manual-control';
 
 /** What a `breakDurationGenerator` is given: the counts that caused the opening. */
 export interface BreakArguments {
@@ -46,7 +46,7 @@ export interface OpenedEvent extends TransitionEvent {
 }
 
 /** How a circuit decides. Times are milliseconds, and `undefined` counts as not given. */
-export interface CircuitOptions {
+export interface CircuitOptions extends JudgingOptions {
   /** The circuit's name. Default: the origin, `Class.method`, or `'default'` for a bare circuit. */
   name?: string;
   /**
@@ -82,12 +82,6 @@ export interface CircuitOptions {
   maxRetryAfter?: number;
   /** A dry run: calls that an open circuit would refuse are reported, and run. Default: `false`. */
   observeOnly?: boolean;
-  /** `true` for a failure, `false` for a success, `'ignore'` for neither, `undefined` to ask the classifier. */
-  shouldHandle?: (outcome: Outcome, context: CircuitContext) => boolean | 'ignore' | undefined;
-  /** Errors that count as neither success nor failure, by class or by test. The layers' lists add up. */
-  ignoreErrors?: readonly ErrorMatcher[];
-  /** Describes a failure for `lastHandled`, snapshots and logs. Default: its class, code and status. */
-  describeFailure?: (outcome: Outcome) => string;
   /** Judges the outcomes that `ignoreErrors` and `shouldHandle` leave. Default: `new FailureClassifier()`. */
   classifier?: FailureClassifier;
   /** Isolates and closes this circuit by hand, together with all others attached to it. */

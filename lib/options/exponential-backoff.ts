@@ -1,12 +1,6 @@
+import { DURATION, MAX_DURATION, numberFrom, problemsIn, problemsWith } from '../support/rules';
+import { rejectProblems } from '../support/rules';
 import type { BreakArguments } from './circuit-options';
-import {
-  DURATION,
-  numberFrom,
-  problemsIn,
-  problemsWith,
-  rejectProblems,
-  MAX_DURATION,
-} from '../support/rules';
 
 /** What `exponentialBackoff()` takes. */
 export interface ExponentialBackoffOptions {

@@ -1,51 +1,54 @@
-import { defaultClassifier, type FailureClassifier } from '../classify/failure-classifier';
-import type { JudgingOptions } from '../classify/judgement';
 import type { PolicyRules } from '../policy/sent-call';
 import { ratioRule, selfTuningRule, streakRule, type TripRule } from '../policy/trip-rules';
 import { MAX_FIRST_BREAK } from '../policy/tuning';
-import type { LayerOptions } from './circuit-options';
-import { defaults } from './defaults';
+import type { CircuitOptions, LayerOptions } from './circuit-options';
+
+const DEFAULTS = {
+  threshold: 'auto',
+  samplingDuration: 10_000,
+  breakDuration: 'auto',
+  slowCallDuration: 'auto',
+  successThreshold: 1,
+  probeTimeout: 30_000,
+  maxRetryAfter: 60_000,
+  observeOnly: false,
+} as const;
+
+/** The options that have a plain default value. */
+export type CircuitDefaults = Required<Pick<CircuitOptions, keyof typeof DEFAULTS>>;
+
+/** A fresh object with the default value of every option that has a plain one. */
+export function defaults(): CircuitDefaults {
+  return { ...DEFAULTS };
+}
 
 /** Some layers of options, merged and resolved. Never changed, and so freely shared. */
-export class Settings implements JudgingOptions {
-  /** What the layers name. The defaults stay out, because naming an option selects rules. */
-  readonly named: Readonly<LayerOptions>;
+export class Settings {
   readonly rules: PolicyRules;
-  readonly classifier: FailureClassifier;
-  readonly shouldHandle: LayerOptions['shouldHandle'];
-  readonly ignoreErrors: LayerOptions['ignoreErrors'];
 
-  constructor(named: LayerOptions = {}) {
-    this.named = named;
-    this.rules = rulesOf(named);
-    this.classifier = named.classifier ?? defaultClassifier;
-    this.shouldHandle = named.shouldHandle;
-    this.ignoreErrors = named.ignoreErrors;
+  /** `named` is what the layers name. The defaults stay out, because naming an option selects rules. */
+  constructor(readonly named: Readonly<LayerOptions> = {}) {
+    const options = Object.assign(defaults(), named);
+    const { breakDuration, slowCallDuration } = options;
+    const tripRules = tripRulesOf(named);
+    const tunesBreaks = breakDuration === 'auto' && !named.breakDurationGenerator;
+    this.rules = {
+      tripRules,
+      tunesOpening: tripRules[0] === selfTuningRule,
+      tunesBreaks,
+      fixedBreak: breakDuration === 'auto' ? MAX_FIRST_BREAK : breakDuration,
+      seesHangs: slowCallDuration === 'auto',
+      slowAfter: typeof slowCallDuration === 'number' ? slowCallDuration : undefined,
+      maxRetryAfter: options.maxRetryAfter,
+      obeysRetryAfter: !tunesBreaks || named.maxRetryAfter !== undefined,
+      probeTimeout: options.probeTimeout,
+    };
   }
 
   /** These settings with one more layer on top. */
   with(layer: LayerOptions | undefined): Settings {
     return layer ? new Settings(overlay(this.named, layer)) : this;
   }
-}
-
-function rulesOf(named: LayerOptions): PolicyRules {
-  const options = Object.assign(defaults(), named);
-  const { breakDuration, slowCallDuration } = options;
-  const tripRules = tripRulesOf(named);
-  const tunesBreaks = breakDuration === 'auto' && !named.breakDurationGenerator;
-  return {
-    tripRules,
-    tunesOpening: tripRules[0] === selfTuningRule,
-    tunesBreaks,
-    fixedBreak: breakDuration === 'auto' ? MAX_FIRST_BREAK : breakDuration,
-    seesHangs: slowCallDuration === 'auto',
-    slowAfter: typeof slowCallDuration === 'number' ? slowCallDuration : undefined,
-    maxRetryAfter: options.maxRetryAfter,
-    obeysRetryAfter: !tunesBreaks || named.maxRetryAfter !== undefined,
-    probeTimeout: options.probeTimeout,
-    successThreshold: options.successThreshold,
-  };
 }
 
 /** Naming an option of the ratio rule asks for that rule. */
@@ -68,13 +71,10 @@ export function overlay<Options extends object>(
   below: Options | undefined,
   above: Options,
 ): Options {
-  const merged: Options = Object.assign({}, below);
-  for (const key of Object.keys(above) as (keyof Options)[]) {
-    const value = above[key];
-    if (value === undefined) continue;
-    merged[key] = Array.isArray(value)
-      ? (Object.freeze([merged[key] ?? [], value].flat()) as typeof value)
-      : value;
+  const merged = Object.assign({}, below) as Record<string, unknown>;
+  for (const [key, value] of Object.entries(above) as [string, unknown][]) {
+    if (Array.isArray(value)) merged[key] = Object.freeze([merged[key] ?? [], value].flat());
+    else if (value !== undefined) merged[key] = value;
   }
-  return merged;
+  return merged as Options;
 }

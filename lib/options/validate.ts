@@ -1,25 +1,9 @@
-import { field } from '../errors/find-cause';
+import { BOOLEAN, CIRCUIT_NAME, DURATION, DURATION_OR_ZERO, either } from '../support/rules';
+import { FUNCTION, having, leftOut, listOf, numberFrom, oneOf, problemsIn } from '../support/rules';
+import { wholeNumber, type Rule, type Rules } from '../support/rules';
+import { field } from '../support/values';
 import type { CircuitOptions } from './circuit-options';
-import {
-  BOOLEAN,
-  DURATION,
-  DURATION_OR_ZERO,
-  either,
-  FUNCTION,
-  having,
-  listOf,
-  CIRCUIT_NAME,
-  numberFrom,
-  oneOf,
-  problemsIn,
-  wholeNumber,
-  type Rule,
-  type Rules,
-} from '../support/rules';
-
-interface Provider {
-  canServe(host: object | undefined, name: unknown): boolean;
-}
+import type { StateReader } from './circuit-state-provider';
 
 /** The most calls that a window can hold one by one. */
 const MAX_SAMPLING_SIZE = 100_000;
@@ -53,6 +37,15 @@ export const CIRCUIT_RULES: Record<keyof CircuitOptions, Rule> = {
   clock: CLOCK,
 };
 
+/** The rules of a place where some options must be left out. */
+export function without(
+  keys: readonly string[],
+  where: string,
+  rules: Rules = CIRCUIT_RULES,
+): Rules {
+  return { ...rules, ...Object.fromEntries(keys.map((key) => [key, leftOut(where)])) };
+}
+
 /** Every problem of one layer of options, each naming the option, the value and what is allowed. */
 export function validate(options: unknown): string[] {
   return layerProblems(options, CIRCUIT_RULES);
@@ -60,19 +53,12 @@ export function validate(options: unknown): string[] {
 
 /** `validate` under the rules of one place, for the circuits of `host` if they have one already. */
 export function layerProblems(options: unknown, rules: Rules, host?: object): string[] {
-  return [
-    ...problemsIn(options, rules),
-    ...providerProblems(options, host, field(options, 'name')),
-  ];
+  return problemsIn(options, rules).concat(providerProblems(options, host, field(options, 'name')));
 }
 
 /** What stops the `stateProvider` of `options` from serving the circuit of that name in `host`. */
-export function providerProblems(
-  options: unknown,
-  host: object | undefined,
-  name: unknown,
-): string[] {
-  const provider = field(options, 'stateProvider') as Provider | undefined;
+export function providerProblems(options: unknown, host?: object, name?: unknown): string[] {
+  const provider = field(options, 'stateProvider') as StateReader | undefined;
   if (!provider || !CIRCUIT_RULES.stateProvider[0](provider)) return [];
   if (host && typeof name !== 'string') {
     return ['stateProvider serves one circuit, so it must come with a string name'];

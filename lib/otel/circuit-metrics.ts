@@ -1,7 +1,7 @@
 import { metrics, trace, type Attributes, type Meter } from '@opentelemetry/api';
 import type { CircuitEventMap } from '../circuit/circuit-events';
-import { having, problemsIn, problemsWith, rejectProblems } from '../support/rules';
 import { REGISTRY, type CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
+import { having, problemsIn, problemsWith, rejectProblems } from '../support/rules';
 import { ledgerOf } from './instruments';
 
 /** What `new CircuitMetrics()` takes. */
@@ -32,12 +32,10 @@ export class CircuitMetrics {
         const state = event.breakDuration === Infinity ? 'isolated' : 'open';
         addSpanEvent('transition', event, { state, reason: event.reason });
       }),
-      registry.on('halfOpened', (event) => {
-        addSpanEvent('transition', event, { state: 'half-open' });
-      }),
-      registry.on('closed', (event) => {
-        addSpanEvent('transition', event, { state: 'closed' });
-      }),
+      registry.on('halfOpened', (event) =>
+        addSpanEvent('transition', event, { state: 'half-open' }),
+      ),
+      registry.on('closed', (event) => addSpanEvent('transition', event, { state: 'closed' })),
       registry.on('refused', (event) => {
         const { code, part } = event.error;
         addSpanEvent('refused', event, { code, ...(part && { part: [...part] }) });

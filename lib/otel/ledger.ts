@@ -1,9 +1,8 @@
-import type { CircuitObserver } from '../circuit/circuit-host';
-import { emptyTotals, type CircuitStatus } from '../circuit/circuit-status';
-import type { CircuitTotals, Transition } from '../circuit/circuit-status';
+import type { CircuitObserver, PartNews } from '../circuit/circuit-events';
+import { totalsOf, type CircuitStatus, type CircuitTotals } from '../circuit/circuit-status';
+import type { Transition } from '../circuit/circuit-status';
 import type { OriginCircuit } from '../circuit/origin-circuit';
-import type { PartNews } from '../circuit/part';
-import type { CircuitState } from '../options/attachments';
+import type { CircuitState } from '../options/circuit-state-provider';
 import { OPEN_REASONS, type OpenReason } from '../policy/policy-status';
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 
@@ -33,7 +32,7 @@ const RESERVED = /^_*other$/;
  * The first 200 names keep their labels for good. An SDK remembers every series it has seen and goes
  * on exporting its last value, so a label that was given up would free nothing and freeze its gauges.
  */
-export class Ledger implements CircuitObserver {
+export class Ledger implements CircuitObserver<OriginCircuit> {
   /** The registries that are being reported, and how many have asked for each. */
   readonly #followed = new Map<CircuitBreakerRegistry, { users: number; leave(): void }>();
   /** Registries that have been reported and left. Their calls since then are not counted. */
@@ -86,7 +85,7 @@ export class Ledger implements CircuitObserver {
     const living = new Map<Account, Reading[]>();
     for (const account of this.#accounts.values()) living.set(account, []);
     for (const circuit of [...this.#followed.keys()].flatMap((registry) => [...registry])) {
-      const parts = circuit.gate.partSnapshots().length;
+      const parts = circuit.gate.parts.length;
       const reading = Object.assign(circuit.status(), { parts });
       const account = this.#book(circuit, reading);
       if (!living.get(account)?.push(reading)) living.set(account, [reading]);
@@ -99,7 +98,7 @@ export class Ledger implements CircuitObserver {
       this.added(circuit);
       if (this.#left.has(registry)) this.#booked.set(circuit, circuit.status().totals);
     }
-    const following = { users: 0, leave: registry.host.observe(this) };
+    const following = { users: 0, leave: registry.host.events.observe(this) };
     this.#followed.set(registry, following);
     return following;
   }
@@ -110,7 +109,7 @@ export class Ledger implements CircuitObserver {
     const key = `${String(isDryRun)} ${label}`;
     const account = this.#accounts.get(key) ?? emptyAccount(label, isDryRun);
     this.#accounts.set(key, account);
-    const booked = this.#booked.get(circuit) ?? emptyTotals();
+    const booked = this.#booked.get(circuit) ?? totalsOf();
     for (const outcome of Object.keys(totals) as (keyof CircuitTotals)[]) {
       account.calls[outcome] += totals[outcome] - booked[outcome];
     }
@@ -128,7 +127,7 @@ export class Ledger implements CircuitObserver {
 function emptyAccount(circuit: string, isDryRun: boolean): Account {
   return {
     attributes: isDryRun ? { circuit, dry_run: true } : { circuit },
-    calls: emptyTotals(),
+    calls: totalsOf(),
     transitions: zeros(STATES),
     openings: zeros(OPEN_REASONS),
     partOpenings: 0,

@@ -1,6 +1,6 @@
 import { Latency } from '../policy/latency';
 import { MAX_NAMES, MAX_ROUTES } from '../policy/tuning';
-import { mix } from './hash';
+import { mix } from './traits';
 
 /** The hash of every name that is an id. */
 const ID = 0;
@@ -8,31 +8,29 @@ const ID = 0;
 const MAX_NAME = 64;
 const ID_DIGITS = 3;
 
-/** A route, or the beginning of several. Its continuations are a list, which takes less memory than a map. */
+/** A route, or the beginning of several. With no arguments, the beginning of all the routes of a circuit. */
 export class Route {
-  readonly #hash: number;
   #latency: Latency | undefined;
-  #first: Route | undefined;
-  #sibling: Route | undefined;
+  /** A list takes less memory than a map. */
+  #continuations: readonly Route[] = [];
   /** The continuations that have been made, or `MAX_NAMES` once this place is known to hold ids. */
   #names = 0;
-  /** Shared by a circuit's routes. */
-  readonly #room: { left: number };
 
-  /** With no arguments, the beginning of all the routes of a circuit. */
-  constructor(hash = ID, room = { left: MAX_ROUTES }, sibling?: Route) {
-    this.#hash = hash;
-    this.#room = room;
-    this.#sibling = sibling;
-  }
+  constructor(
+    private readonly hash = ID,
+    /** Shared by a circuit's routes. */
+    private readonly room = { left: MAX_ROUTES },
+  ) {}
 
   get latency(): Latency {
     return (this.#latency ??= new Latency());
   }
 
-  /** Those of this route and of all that go on from it. */
-  latencies(): Latency[] {
-    return [...this.#family()].flatMap((route) => route.#latency ?? []);
+  /** Whether the latency of this route, or of one that goes on from it, passes a test. */
+  some(test: (latency: Latency) => boolean): boolean {
+    return (
+      (!!this.#latency && test(this.#latency)) || this.#continuations.some((it) => it.some(test))
+    );
   }
 
   /** The route that goes on with the name at `text[from..to]`. */
@@ -49,33 +47,21 @@ export class Route {
 
   /** The route that goes on with a name that has been hashed. */
   step(hash: number): Route {
-    for (let route = this.#first; route; route = route.#sibling) {
-      if (route.#hash === hash) return route;
-    }
+    for (const route of this.#continuations) if (route.hash === hash) return route;
     if (hash !== ID && this.#names === MAX_NAMES) return this.step(ID);
-    if (this.#room.left === 0) return this;
-    if (hash !== ID && ++this.#names === MAX_NAMES) this.#dropStrays();
-    this.#room.left--;
-    return (this.#first = new Route(hash, this.#room, this.#first));
+    if (this.room.left === 0) return this;
+    const [size, route] = [this.#size, new Route(hash, this.room)];
+    // The names that have not come often enough to be learnt were ids too.
+    const dropsStrays = hash !== ID && ++this.#names === MAX_NAMES;
+    const kept = this.#continuations.filter(
+      (it) => !dropsStrays || it.some((latency) => latency.isSettled),
+    );
+    this.#continuations = kept.concat(route);
+    this.room.left -= this.#size - size;
+    return route;
   }
 
-  /** The names that have not come often enough to be learnt were ids too. */
-  #dropStrays(): void {
-    const all = [...this.#continuations()];
-    this.#first = undefined;
-    for (const route of all) {
-      if (route.latencies().some((it) => it.isSettled))
-        [route.#sibling, this.#first] = [this.#first, route];
-      else this.#room.left += [...route.#family()].length;
-    }
-  }
-
-  *#continuations(): Generator<Route> {
-    for (let route = this.#first; route; route = route.#sibling) yield route;
-  }
-
-  *#family(): Generator<Route> {
-    yield this;
-    for (const route of this.#continuations()) yield* route.#family();
+  get #size(): number {
+    return this.#continuations.reduce((size, it) => size + it.#size, 1);
   }
 }

@@ -1,6 +1,6 @@
 import type { Latency } from '../policy/latency';
-import { BY_CHANCE, MAX_SUSPECTS, MAX_WITNESSES, MIN_FAILURES } from '../policy/tuning';
-import { LONGEST_USUAL_RUN, PART_LIFE, QUIET } from '../policy/tuning';
+import { BY_CHANCE, LONGEST_USUAL_RUN, MAX_SUSPECTS, MAX_WITNESSES } from '../policy/tuning';
+import { MIN_FAILURES, PART_LIFE, QUIET } from '../policy/tuning';
 import type { Pattern, Traits } from './traits';
 
 /** A call that has ended. Later calls have higher numbers. */
@@ -40,7 +40,7 @@ export class Suspects {
   /** The latest successes, of as many routes as can be. */
   readonly #witnesses: Sample[] = [];
   /** When each route last failed. */
-  readonly #failedAt = new WeakMap<Latency, number>();
+  readonly failedAt = new WeakMap<Latency, number>();
   /** The share of recent calls that failed though like ones succeed, and how many calls that rests on. */
   #noise = 0;
   #heard = 0;
@@ -56,25 +56,19 @@ export class Suspects {
     return failures >= MIN_FAILURES - 1 ? repeated : [];
   }
 
-  /** The suspect that a call, or a failure, with this pattern belongs to. */
-  find(pattern: Pattern): Suspect | undefined {
-    return this.#all.find((it) => it.pattern.every((hash) => pattern.includes(hash)));
-  }
-
-  /** Whether other calls have succeeded amid a suspect's failures, and chance does not explain those. */
-  standsOut({ pattern, first, failures }: Suspect): boolean {
-    const chance = this.#noise ** Math.max(failures + 1, MIN_FAILURES);
-    return (
-      chance < BY_CHANCE &&
-      this.#witnesses.some((it) => it.number > first) &&
-      !this.isRefuted(pattern, first)
-    );
+  /** The suspect of a failure, if other calls have succeeded amid its like and chance does not explain those. */
+  standingOut(pattern: Pattern): Suspect | undefined {
+    const it = this.#find(pattern);
+    if (!it || this.#noise ** Math.max(it.failures + 1, MIN_FAILURES) >= BY_CHANCE)
+      return undefined;
+    const hasWitness = this.#witnesses.some(({ number }) => number > it.first);
+    return hasWitness && !this.isRefuted(it.pattern, it.first) ? it : undefined;
   }
 
   /** The traits of a suspect that no recent success had or, failing that, that some lacked. */
   distinction({ pattern }: Suspect): Pattern {
     const lacking = (hash: number): number =>
-      this.#witnesses.filter(({ traits }) => !traits.has(hash)).length;
+      this.#witnesses.filter(({ traits }) => !traits.matches([hash])).length;
     const unseen = pattern.filter((hash) => lacking(hash) === this.#witnesses.length);
     return unseen.length > 0 ? unseen : pattern.filter(lacking);
   }
@@ -92,7 +86,7 @@ export class Suspects {
   /** Whether a route has succeeded since it last failed, while the failures can be a part's at all. */
   hasSpared(route: Latency): boolean {
     const isOfAll = this.#all.some(({ pattern }) => pattern.length === 0);
-    return !isOfAll && route.answeredAt > (this.#failedAt.get(route) ?? -Infinity);
+    return !isOfAll && route.answeredAt > (this.failedAt.get(route) ?? -Infinity);
   }
 
   /** Whether a pattern matches a success from amid the calls since number `first`, or on a spared route. */
@@ -100,14 +94,6 @@ export class Suspects {
     return this.#witnesses.some(
       (it) => (it.number > first || this.hasSpared(it.latency)) && it.traits.matches(pattern),
     );
-  }
-
-  hasFailed(route: Latency): boolean {
-    return this.#failedAt.has(route);
-  }
-
-  noteFailure(route: Latency, now: number): void {
-    this.#failedAt.set(route, now);
   }
 
   addSuccess(success: Sample): void {
@@ -123,7 +109,7 @@ export class Suspects {
   /** Returns the failure's suspect. */
   addFailure(latest: Failure): Suspect {
     const { pattern } = latest;
-    const known = this.find(pattern);
+    const known = this.#find(pattern);
     const before = known ?? { pattern, failures: 0, since: latest.at, first: latest.number };
     const suspect = { ...before, failures: before.failures + 1, latest };
     this.#all = [...this.#all.filter((it) => it !== known), suspect];
@@ -139,6 +125,10 @@ export class Suspects {
     for (const it of this.#all) if (now - it.latest.at > PART_LIFE) this.remove(it);
   }
 
+  #find(pattern: Pattern): Suspect | undefined {
+    return this.#all.find((it) => it.pattern.every((hash) => pattern.includes(hash)));
+  }
+
   #mergeClosest(): void {
     const all = this.#all;
     const shared = all.flatMap((a, index) =>
@@ -148,10 +138,7 @@ export class Suspects {
       }),
     );
     const pattern = shared.sort((a, b) => b.length - a.length).at(0);
-    if (!pattern) {
-      this.#refute(all.reduce((a, b) => (b.failures < a.failures ? b : a)));
-      return;
-    }
+    if (!pattern) return this.#refute(all.reduce((a, b) => (b.failures < a.failures ? b : a)));
     const merged = all.filter((it) => pattern.every((hash) => it.pattern.includes(hash)));
     const suspect = merged.reduce((a, b) => ({
       pattern,

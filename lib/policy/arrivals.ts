@@ -1,44 +1,33 @@
 import { MEMORY, MOMENT } from './tuning';
 
 /** Arrivals, stored: `count` of them in the last `span` milliseconds. */
-export interface ArrivalsRecord {
-  count: number;
-  span: number;
-}
+export type ArrivalsRecord = Record<'count' | 'span', number>;
 
 /** How often calls come, refused ones too. */
 export class Arrivals {
-  #count: number;
+  /** The calls of the last 15 to 30 s. */
+  count: number;
   #since: number | undefined;
 
   constructor(record: ArrivalsRecord | undefined, savedAt: number) {
-    this.#count = record?.count ?? 0;
+    this.count = record?.count ?? 0;
     this.#since = record?.count ? savedAt - record.span : undefined;
-  }
-
-  /** The calls of the last 15 to 30 s. */
-  get count(): number {
-    return this.#count;
   }
 
   add(now: number): void {
     const span = now - (this.#since ??= Math.floor(now));
     if (span > MEMORY) {
-      this.#count = Math.ceil((this.#count * MEMORY) / 2 / span);
+      this.count = Math.ceil((this.count * MEMORY) / 2 / span);
       this.#since = Math.floor(now - MEMORY / 2);
     }
-    this.#count++;
+    this.count++;
   }
 
   perSecond(now: number): number {
-    return (this.#count * 1000) / Math.max(this.#span(now), MOMENT);
+    return (this.count * 1000) / Math.max(this.save(now).span, MOMENT);
   }
 
   save(now: number): ArrivalsRecord {
-    return { count: this.#count, span: this.#span(now) };
-  }
-
-  #span(now: number): number {
-    return now - (this.#since ?? now);
+    return { count: this.count, span: now - (this.#since ?? now) };
   }
 }

@@ -5,13 +5,9 @@ import { MAX_BREAK, MAX_FIRST_BREAK, MIN_BREAK, MOMENT, NEW_OUTAGE, PROMPT_COST 
 /** A break of `duration` milliseconds. Callers are told to come back up to `spread` after its end. */
 export interface Break {
   readonly duration: number;
-  readonly spread: number;
+  readonly spread?: number;
   /** How much of it `Retry-After` added. */
   readonly askedFor?: number;
-}
-
-export function fixedBreak(duration: number): Break {
-  return { duration, spread: 0 };
 }
 
 /**
@@ -19,7 +15,7 @@ export function fixedBreak(duration: number): Break {
  * at the square root of a probe's cost, times the time that the outage has left, over the rate of calls.
  */
 export function nextBreak(rules: PolicyRules, status: PolicyStatus): Break {
-  if (!rules.tunesBreaks) return fixedBreak(rules.fixedBreak);
+  if (!rules.tunesBreaks) return { duration: rules.fixedBreak };
   const { outage, isUnresponsive, callsPerSecond } = status;
   const left = (outage?.downFor ?? 0) / 2 + NEW_OUTAGE;
   const best = Math.sqrt(((isUnresponsive ? 1 : PROMPT_COST) * left * 1000) / callsPerSecond);
@@ -32,36 +28,24 @@ export function nextBreak(rules: PolicyRules, status: PolicyStatus): Break {
  * A break, lengthened to what the dependency has `asked` for. A short burst often meets a long
  * `Retry-After`, so by default that is believed only up to the outage's age, and breaks double toward it.
  */
-export function lengthened(
-  chosen: Break,
-  asked: number,
-  rules: PolicyRules,
-  { outage }: PolicyStatus,
-): Break {
-  const believed = rules.obeysRetryAfter ? asked : Math.floor(outage?.downFor ?? 0);
+export function lengthened(chosen: Break, asked: number, rules: PolicyRules, age = 0): Break {
+  const believed = rules.obeysRetryAfter ? asked : Math.floor(age);
   const duration = Math.min(asked, believed, rules.maxRetryAfter);
-  const askedFor = duration - chosen.duration;
-  return askedFor > 0 ? { duration, spread: 0, askedFor } : chosen;
+  return duration > chosen.duration ? { duration, askedFor: duration - chosen.duration } : chosen;
 }
 
 /** How long a probe blocks the next. One that hangs will hardly be answered, so it stands for a break. */
 export function leaseFor({ rules, latency }: SentCall, status: PolicyStatus): number {
   if (!rules.seesHangs) return rules.probeTimeout;
-  const { usualLatency: usual } = status;
-  const standIn =
-    rules.tunesBreaks && usual && Math.max(1.5 * nextBreak(rules, status).duration, 4 * usual);
-  return Math.min(standIn || Infinity, latency.patience, rules.probeTimeout);
-}
-
-/** How long the calls that come with a probe wait for its verdict, when they do. */
-export function holdFor({ usualLatency }: PolicyStatus): number {
-  return Math.max(MOMENT, 4 * usualLatency);
+  const usual = rules.tunesBreaks && status.usualLatency;
+  const standIn = usual ? Math.max(1.5 * nextBreak(rules, status).duration, 4 * usual) : Infinity;
+  return Math.min(standIn, latency.patience, rules.probeTimeout);
 }
 
 /**
  * The part of the spread that the `nth` refused caller is given, so that one which comes back on the
  * dot does not win every probe. Multiples of the golden ratio scatter evenly, and the same each time.
  */
-export function scatter(nth: number): number {
-  return (nth * 0.618_033_988_75) % 1;
+export function scatter(nth: number, spread = 0): number {
+  return Math.floor(spread * ((nth * 0.618_033_988_75) % 1));
 }

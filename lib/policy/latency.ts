@@ -1,31 +1,23 @@
 import { QueueWatch } from './queue-watch';
 import type { Report, SentCall } from './sent-call';
-import { FIRST_PATIENCE, JITTER, LONGEST_MEMORY, MAX_WEIGHT, MEMORY } from './tuning';
-import { MIN_PATIENCE, MIN_QUEUE, ORDERLY_ANSWERS } from './tuning';
+import { FIRST_PATIENCE, JITTER, LONGEST_MEMORY, MAX_WEIGHT, MEMORY, MIN_PATIENCE } from './tuning';
+import { MIN_QUEUE, ORDERLY_ANSWERS } from './tuning';
 
 /** Latency, stored. */
-export interface LatencyRecord {
-  usual: number;
-  slowest: number;
-  answers: number;
-}
-
-/** The latest answer that needed more than the least patience, and how long to keep that patience. */
-interface SlowAnswer {
-  readonly at: number;
-  readonly keepFor: number;
-}
+export type LatencyRecord = Record<'usual' | 'slowest' | 'answers', number>;
 
 /** How long the successes of a circuit or a route take. */
 export class Latency {
+  /** The spell of answers that are not prompt, if the latest was one. */
+  queue: QueueWatch | undefined;
   /** The mean of the logarithms, so that neither a cold start nor a rare slow report drags it far. */
   #logUsual: number;
   #slowest: number;
   /** Until there are enough, only those that overtook no call. */
   #answers: number;
   #learntAt = 0;
-  #slow: SlowAnswer | undefined;
-  #queue: QueueWatch | undefined;
+  /** The latest answer that needed more than the least patience, and how long to keep that patience. */
+  #slow: { readonly at: number; readonly keepFor: number } | undefined;
 
   constructor(record?: LatencyRecord) {
     this.#logUsual = Math.log((record?.usual ?? 0) + 1);
@@ -72,52 +64,40 @@ export class Latency {
     return this.#slowest > MIN_PATIENCE;
   }
 
-  /** Whether the latest answer was not prompt, and whether the latest few have come ever later. */
-  get queue(): 'none' | 'possible' | 'rising' {
-    return this.#queue?.isRising ? 'rising' : this.#queue ? 'possible' : 'none';
-  }
-
   /** Follows the queue that a success may have stood in, and says whether that is an overload. */
-  seesOverload(call: SentCall, report: Report, isExpected: boolean): boolean {
-    if (call.latency.isPrompt(call.waited)) this.#queue = undefined;
-    else this.#queue ??= new QueueWatch(call, report);
-    return !!this.#queue?.add(call, report, isExpected);
-  }
-
-  forgetQueue(): void {
-    this.#queue = undefined;
+  seesOverload(report: Report, isExpected: boolean): boolean {
+    const { waited, latency } = report.call;
+    if (latency.isPrompt(waited)) this.queue = undefined;
+    else this.queue ??= new QueueWatch(waited, report.flight.waiting);
+    return !!this.queue?.add(report, isExpected);
   }
 
   /** An answer that is not `typical` says how slow the dependency can be, but not what is usual. */
-  learn(ms: number, now: number, isTypical: boolean, hasOvertaken: boolean): void {
+  learn({ waited: ms, hasOvertaken }: SentCall, now: number, isTypical: boolean): void {
     const weight = Math.min((now - this.#learntAt) / MEMORY, MAX_WEIGHT);
     this.#learntAt = Math.floor(now);
-    if (ms > MIN_PATIENCE && 2 * ms > this.#slowest) this.#rememberSlow(ms, now);
+    if (ms > MIN_PATIENCE && 2 * ms > this.#slowest) {
+      // Slowness that comes back after it was forgotten is a job's, and is kept until well past its next run.
+      const { at = now, keepFor = 0 } = this.#slow ?? {};
+      const needed = ms > this.patience ? Math.min(4 * (now - at), LONGEST_MEMORY) : 0;
+      this.#slow = { at: now, keepFor: Math.max(keepFor, needed) };
+    }
     const isKept = this.#slow && now - this.#slow.at < this.#slow.keepFor;
     this.#slowest = Math.max(ms, this.#slowest * (isKept ? 1 : 1 - weight / 2));
 
     if (!isTypical && this.isSettled) return;
-    this.#logUsual +=
-      (Math.log(ms + 1) - this.#logUsual) * Math.max(weight, 1 / (this.#answers + 1));
+    const share = Math.max(weight, 1 / (this.#answers + 1));
+    this.#logUsual += (Math.log(ms + 1) - this.#logUsual) * share;
     if (!hasOvertaken) this.#answers++;
   }
 
   /** Returns the function that forgets whatever is learnt from now on. */
-  checkpoint(): () => void {
+  checkpoint(): () => unknown {
     const before = [this.#logUsual, this.#slowest, this.#slow] as const;
-    return () => {
-      [this.#logUsual, this.#slowest, this.#slow] = before;
-    };
+    return () => ([this.#logUsual, this.#slowest, this.#slow] = before);
   }
 
   save(): LatencyRecord {
     return { usual: this.usual, slowest: this.#slowest, answers: this.#answers };
-  }
-
-  /** Slowness that comes back after it was forgotten is a job's, and is kept until well past its next run. */
-  #rememberSlow(ms: number, now: number): void {
-    const { at = now, keepFor = 0 } = this.#slow ?? {};
-    const needed = ms > this.patience ? Math.min(4 * (now - at), LONGEST_MEMORY) : 0;
-    this.#slow = { at: now, keepFor: Math.max(keepFor, needed) };
   }
 }

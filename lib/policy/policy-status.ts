@@ -1,5 +1,4 @@
 import type { ArrivalsRecord } from './arrivals';
-import type { EvidenceRecord } from './evidence';
 import type { LatencyRecord } from './latency';
 import type { OutageRecord, OutageStatus } from './outage';
 import type { WindowRecord, WindowShape } from './sampling-window';
@@ -42,18 +41,21 @@ export interface PolicyStatus {
   readonly outage: OutageStatus | undefined;
 }
 
-/** What a circuit has learnt beyond its window and its streak, stored. */
-export interface LearntRecord extends Pick<EvidenceRecord, 'score' | 'failingFor'> {
-  latency: LatencyRecord;
-  arrivals: ArrivalsRecord;
-  unresponsive: boolean;
-  outage?: OutageRecord;
-}
-
 /** A policy, stored. Routes and parts stay out, because they are made from users' data. */
-export interface PolicyRecord<Window = WindowRecord> {
-  window: Window;
+export interface PolicyRecord {
+  window: WindowRecord;
   streak: number;
   limit?: number;
-  learnt?: LearntRecord;
+  /** What a circuit has learnt beyond its window and its streak. */
+  learnt?: {
+    score?: number;
+    failingFor?: number;
+    latency: LatencyRecord;
+    arrivals: ArrivalsRecord;
+    unresponsive: boolean;
+    outage?: OutageRecord;
+  };
 }
+
+/** What a policy starts from. A window that is only a shape starts empty. */
+export type Seed = Omit<PolicyRecord, 'window'> & { window: WindowRecord | WindowShape };

@@ -1,27 +1,22 @@
 import type { Report, SentCall } from './sent-call';
 import { MOMENT, QUEUE_RISES } from './tuning';
 
-interface Answer {
-  readonly sentAt: number;
-  readonly waited: number;
-}
+type Answer = Pick<SentCall, 'sentAt' | 'waited'>;
 
 /**
  * Follows a spell with no prompt answer. It is a queue when even the quickest answer of each second is
  * slower than that of the second before: a dependency that is only slow does not keep getting slower.
  */
 export class QueueWatch {
-  readonly #first: number;
-  readonly #firstInFlight: number;
   #rises = 0;
   #secondEndsAt = -Infinity;
   #quickest: Answer | undefined;
   #before: Answer | undefined;
 
-  constructor(first: SentCall, { inFlight }: Report) {
-    this.#first = first.waited;
-    this.#firstInFlight = inFlight;
-  }
+  constructor(
+    private readonly firstWait: number,
+    private readonly firstInFlight: number,
+  ) {}
 
   /** Whether answers have begun to look like a queue's, and so say nothing of what is normal. */
   get isRising(): boolean {
@@ -29,11 +24,7 @@ export class QueueWatch {
   }
 
   /** Says whether the queue is now certain, and long enough to act on. One that `isExpected` soon is. */
-  add(
-    { sentAt, waited, latency }: SentCall,
-    { now, inFlight }: Report,
-    isExpected: boolean,
-  ): boolean {
+  add({ call: { sentAt, waited, latency }, now, flight }: Report, isExpected: boolean): boolean {
     if (now > this.#secondEndsAt) {
       this.#rises = hasRisen(this.#before, this.#quickest) ? this.#rises + 1 : 0;
       [this.#before, this.#quickest] = [this.#quickest, undefined];
@@ -41,9 +32,9 @@ export class QueueWatch {
     }
     if (waited < (this.#quickest?.waited ?? Infinity)) this.#quickest = { sentAt, waited };
     const length = this.#before?.waited ?? 0;
-    if (isExpected && this.#rises > 0 && length > 1.5 * this.#first) return true;
+    if (isExpected && this.#rises > 0 && length > 1.5 * this.firstWait) return true;
     // Callers that each await their call make no queue, however slow their pages become.
-    const hasPiledUp = inFlight >= this.#firstInFlight + QUEUE_RISES;
+    const hasPiledUp = flight.waiting >= this.firstInFlight + QUEUE_RISES;
     return hasPiledUp && this.#rises >= QUEUE_RISES && length > latency.late;
   }
 }

@@ -1,8 +1,4 @@
-import { CountWindow, type CountWindowRecord } from './count-window';
-import { TimeWindow, type TimeWindowRecord } from './time-window';
-
-/** A window, stored. */
-export type WindowRecord = TimeWindowRecord | CountWindowRecord;
+export const BUCKETS = 10;
 
 /** How far a window reaches: `size` calls if that is set, else `duration` milliseconds. */
 export interface WindowShape {
@@ -10,20 +6,89 @@ export interface WindowShape {
   readonly duration?: number;
 }
 
-/** The recent calls of a circuit. The counts are as of the latest `add` or `expire`. */
-export interface SamplingWindow extends WindowShape {
-  readonly calls: number;
-  readonly failures: number;
-  add(failed: boolean, now: number): void;
-  expire(now: number): void;
-  save(now: number): WindowRecord;
-}
+/**
+ * A window, stored, from oldest to newest. In `outcomes`, `1` is a failure and `0` a success. The newest
+ * of the buckets began `age` ms ago.
+ */
+export type WindowRecord =
+  | { size: number; outcomes: string }
+  | { duration: number; age: number; calls: number[]; failures: number[] };
 
-/** A stored window, or an empty one. `savedAt` is the moment of saving, on the clock that it will run on. */
-export function windowFrom(source: WindowRecord | WindowShape, savedAt: number): SamplingWindow {
-  if ('outcomes' in source) return CountWindow.restore(source);
-  if ('size' in source && source.size) return new CountWindow(source.size);
-  return 'age' in source
-    ? TimeWindow.restore(source, savedAt)
-    : new TimeWindow(source.duration ?? 0);
+/** The recent calls of a circuit, in buckets that expire one by one: a tenth of its time each, or one call. */
+export class SamplingWindow implements WindowShape {
+  readonly size: number | undefined;
+  readonly duration: number | undefined;
+  /** As of the latest `add` or `expire`. */
+  calls = 0;
+  failures = 0;
+  /** A ring of the earlier buckets' calls and failures in turn. It grows as it fills, so a quiet circuit has none. */
+  readonly #ring: (number | undefined)[] = [];
+  #oldest = 0;
+  #newestCalls = 0;
+  #newestFailures = 0;
+  #newestBegan = -Infinity;
+
+  /** A stored window, or an empty one. `savedAt` is the moment of saving, on the clock that it will run on. */
+  constructor(source: WindowRecord | WindowShape, savedAt: number) {
+    this.size = 'size' in source ? source.size : undefined;
+    this.duration = 'duration' in source && !this.size ? source.duration : undefined;
+    if ('outcomes' in source) for (const outcome of source.outcomes) this.add(outcome === '1', 0);
+    else if ('age' in source) {
+      for (const [at, calls] of source.calls.entries()) this.#turn(calls, source.failures[at]);
+      this.#newestBegan = savedAt - source.age;
+    }
+  }
+
+  add(failed: boolean, now: number): void {
+    if (this.size) this.#turn();
+    else this.expire(now);
+    this.#count(1, failed ? 1 : 0);
+  }
+
+  expire(now: number): void {
+    const { duration } = this;
+    const steps = duration ? Math.floor(((now - this.#newestBegan) * BUCKETS) / duration) : 0;
+    if (!duration || steps < 1) return;
+    for (let step = 0; step < steps && this.calls > 0; step++) this.#turn();
+    const began = this.#newestBegan + (steps * duration) / BUCKETS;
+    this.#newestBegan = this.calls === 0 ? now : Math.min(now, began);
+  }
+
+  save(now: number): WindowRecord {
+    this.expire(now);
+    const { size, duration = 0 } = this;
+    const length = size ? this.calls : BUCKETS;
+    const [calls, failures] = [this.#newestCalls, this.#newestFailures].map((newest, column) =>
+      Array.from({ length }, (_, at) =>
+        at === length - 1 ? newest : (this.#ring[this.#slot(at + 1 - length) + column] ?? 0),
+      ),
+    );
+    return size
+      ? { size, outcomes: failures.join('') }
+      : { duration, age: now - this.#newestBegan, calls, failures };
+  }
+
+  /** Begins a new bucket. The newest takes the place of the oldest. */
+  #turn(calls = 0, failures = 0): void {
+    const [ring, at] = [this.#ring, this.#oldest];
+    this.calls -= ring[at] ?? 0;
+    this.failures -= ring[at + 1] ?? 0;
+    [ring[at], ring[at + 1]] = [this.#newestCalls, this.#newestFailures];
+    this.#newestCalls = this.#newestFailures = 0;
+    this.#oldest = this.#slot(1);
+    this.#count(calls, failures);
+  }
+
+  #count(calls: number, failures: number): void {
+    this.calls += calls;
+    this.failures += failures;
+    this.#newestCalls += calls;
+    this.#newestFailures += failures;
+  }
+
+  /** Where the bucket is that comes so many `after` the oldest. */
+  #slot(after: number): number {
+    const length = 2 * ((this.size ?? BUCKETS) - 1);
+    return (this.#oldest + 2 * after + length) % length;
+  }
 }

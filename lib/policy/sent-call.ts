@@ -1,3 +1,4 @@
+import type { Judgement, Outcome } from '../classify/outcome';
 import type { Latency } from './latency';
 import type { TripRule } from './trip-rules';
 
@@ -18,7 +19,6 @@ export interface PolicyRules {
   /** Whether `Retry-After` is obeyed at once, and not only up to the outage's age. */
   readonly obeysRetryAfter: boolean;
   readonly probeTimeout: number;
-  readonly successThreshold: number;
 }
 
 /** What a policy may know of a call. */
@@ -37,27 +37,36 @@ export interface SentCall {
   /** Whether it has been held against the dependency for want of an answer. */
   readonly isOverdue: boolean;
   readonly isStreaming: boolean;
+  /** Whether it has timed out, and nothing but its caller's impatience may be behind that. */
+  readonly mayBeImpatient: boolean;
 }
 
 /** Why a call may probe before the break is over: it is `unlike` those that fail, or a user's `gesture` caused it. */
 export type Haste = 'unlike' | 'gesture';
 
-/** News of a call. */
-export interface Report {
-  /** `head`: it has been answered, and a stream follows. `overdue`: it has not been answered in time. */
-  readonly stage: 'head' | 'end' | 'overdue';
-  readonly verdict: 'success' | 'failure' | 'ignore';
-  /** How it was given up, if it was. */
-  readonly givenUp: 'timeout' | 'cancellation' | undefined;
-  readonly now: number;
+/** A report's call was admitted in the circuit's present phase, closed or as a `probe`, or in a `past` one. */
+export type Standing = 'closed' | 'probe' | 'past';
+
+/** The calls to a dependency that wait for an answer. */
+export interface Flight {
+  readonly waiting: number;
   /** When the dependency last answered any call, well or badly. */
   readonly answeredAt: number;
-  /** The calls to the dependency that still wait. */
-  readonly inFlight: number;
-  /** Whether no other call is in flight. */
-  readonly isLast: boolean;
-  /** For a timeout: whether nothing but the caller's impatience may be behind it. */
-  readonly mayBeImpatient?: boolean;
+  /** Whether a call of the same phase as this one may yet succeed. */
+  hasCompany(call: SentCall): boolean;
+}
+
+/** News of a call. */
+export interface Report<Call = SentCall> {
+  readonly call: Call;
+  /** `head`: it has been answered, and a stream follows. `overdue`: it has not been answered in time. */
+  readonly stage: 'head' | 'end' | 'overdue';
+  readonly judgement: Judgement;
+  readonly outcome: Outcome | undefined;
+  readonly now: number;
+  readonly flight: Flight;
   /** For a failure, or an answer from a queue: the like ones before it, if the calls that differ from those succeed. */
   readonly suspect?: { readonly failures: number; readonly since: number };
+  /** For a success: whether it has shown that the trouble was not the whole's. */
+  readonly acquits?: boolean;
 }

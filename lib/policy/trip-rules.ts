@@ -9,7 +9,7 @@ export interface Run {
 
 /** Where a circuit stands after a failure. */
 export interface Trouble {
-  readonly evidence: Evidence;
+  readonly evidence: Readonly<Evidence>;
   readonly now: number;
   /** How long a success of the failing call would have taken. */
   readonly usual: number;
@@ -34,25 +34,24 @@ export const selfTuningRule: TripRule = {
   reason: 'failures',
   objection(trouble) {
     const { evidence, now, usual, timedOut } = trouble;
+    const { streak, streakSince = Infinity, failingSince = Infinity } = evidence;
     if (evidence.score < evidence.openingScore) return 'that is too few to be an outage';
     if (!timedOut && evidence.chanceOfStreak > BY_CHANCE) {
       return 'they fail promptly and others still succeed, which a break would lose';
     }
     if (!trouble.isTolerated) {
-      const since = timedOut ? evidence.failingSince : evidence.streakSince;
+      const since = timedOut ? failingSince : streakSince;
       return outlastsBlip(since, trouble) ? undefined : 'it may only be a blip';
     }
-    return evidence.streak >= MIN_FAILURES && now - evidence.streakSince >= RATE_WINDOW + usual
-      ? undefined
-      : 'breaks have not helped: every probe passes, as under a rate limit';
+    const isLong = streak >= MIN_FAILURES && now - streakSince >= RATE_WINDOW + usual;
+    return isLong ? undefined : 'breaks have not helped: every probe passes, as under a rate limit';
   },
   isMetBy: ({ streak, calls }) => streak >= MIN_FAILURES && streak ** 2 >= calls - streak,
 };
 
 /** Whether failures that began at `since` are more than a blip, or no success can be on its way. */
 export function outlastsBlip(since: number, trouble: Trouble): boolean {
-  const { calls, failures } = trouble.evidence.window;
-  if (trouble.isLast && calls - failures < QUIET) return true;
+  if (trouble.isLast && trouble.evidence.successes < QUIET) return true;
   // Calls that timed out have already waited longer than a success takes.
   return trouble.now - since >= BLIP + (trouble.timedOut ? 0 : trouble.usual);
 }

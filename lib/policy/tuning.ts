@@ -89,6 +89,8 @@ export const MAX_WITNESSES = 8;
 export const MAX_PARTS = 16;
 /** A part that nobody calls, or a suspect that does not fail, for this long is forgotten. */
 export const PART_LIFE = 60_000;
+/** The parts' calls leave the whole's probes to others, but for one in this many: a part may be the first to recover. */
+export const PARTS_TURN = 3;
 /** A place in a route that has had this many names holds ids. */
 export const MAX_NAMES = 32;
 /** Bounds the memory of a circuit's routes. Further ones share the latency of their beginning. */

@@ -1,6 +1,5 @@
 import { TimeoutError } from '../errors/timeout-error';
-import { delay } from '../support/delay';
-import { onAbort } from '../support/on-abort';
+import { delay, onAbort } from '../support/abort';
 import { isReport, parseVersion, type Report, type Version } from './fleet-record';
 import type { RedisDriver } from './redis-driver';
 import type { Operation } from './script';
@@ -141,15 +140,14 @@ export class Connection {
     if (!driver.isReady()) this.end(new Error('The Redis client is not connected'));
     this.ended.throwIfAborted();
     let timer = setTimeout(() => {
-      timer = setTimeout(() => {
-        this.end(new TimeoutError(`Redis did not answer within ${timeout} ms`));
-      }, GRACE);
+      timer = setTimeout(
+        () => this.end(new TimeoutError(`Redis did not answer within ${timeout} ms`)),
+        GRACE,
+      );
     }, timeout);
     let unfollow: (() => void) | undefined;
     return new Promise<T>((resolve, reject) => {
-      unfollow = onAbort(this.ended, () => {
-        reject(this.ended.reason);
-      });
+      unfollow = onAbort(this.ended, () => reject(this.ended.reason));
       send(driver).then(resolve, this.#fail);
     }).finally(() => {
       clearTimeout(timer);
@@ -157,9 +155,7 @@ export class Connection {
     });
   }
 
-  readonly #fail = (error: unknown): void => {
-    this.end(new Error(describeFault(error)));
-  };
+  readonly #fail = (error: unknown): void => this.end(new Error(describeFault(error)));
 }
 
 /** Only the code of a client's error: its fields, and even Redis's own message, may quote the password. */

@@ -1,5 +1,6 @@
 import type { OriginCircuit } from '../circuit/origin-circuit';
 import { nextBreak } from '../policy/breaks';
+import type { Timer } from '../support/abort';
 import { monotonicClock } from '../support/clock';
 import type { FleetLink } from './fleet-link';
 import type { Outage } from './fleet-record';
@@ -15,7 +16,7 @@ export class FailureReporter {
   /** Whether Redis may hold a report of ours. */
   #stands = false;
   #sentAt = -Infinity;
-  #timer: ReturnType<typeof setTimeout> | undefined;
+  #timer: Timer | undefined;
 
   constructor(circuit: OriginCircuit, link: FleetLink) {
     this.#circuit = circuit;

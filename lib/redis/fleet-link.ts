@@ -1,6 +1,6 @@
 import { TimeoutError } from '../errors/timeout-error';
+import { delay } from '../support/abort';
 import { monotonicClock } from '../support/clock';
-import { delay } from '../support/delay';
 import { Connection, type Answer, type FleetAddress } from './connection';
 import { parseRecord, type FleetRecord } from './fleet-record';
 import { Mirror } from './mirror';

@@ -1,7 +1,6 @@
-import { field } from '../errors/find-cause';
-import { BOOLEAN, CIRCUIT_NAME, COUNT, listOf, oneOf, optional, shape } from '../support/rules';
-import { problemsWith, type Rule } from '../support/rules';
-import { unlessThrown } from '../support/unless-thrown';
+import { BOOLEAN, CIRCUIT_NAME, COUNT, listOf, oneOf, optional } from '../support/rules';
+import { problemsWith, shape, type Rule } from '../support/rules';
+import { field, unlessThrown } from '../support/values';
 import type { PooledRun } from './pooling';
 
 /** The version of every value that the fleet stores or publishes. */

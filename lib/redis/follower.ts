@@ -1,4 +1,3 @@
-import { CLOSE } from '../circuit/command';
 import type { OriginCircuit } from '../circuit/origin-circuit';
 import { nextBreak } from '../policy/breaks';
 import type { FleetLink } from './fleet-link';
@@ -96,7 +95,7 @@ export class Follower {
     const { phase, inFlight } = this.#circuit.status();
     // Its probe before this one has gone unanswered for a whole turn.
     if (this.#trust && inFlight > 0) this.#trust.lastNewsAt = undefined;
-    if (this.#trust ?? ('reason' in phase && phase.reason === 'fleet')) this.#moveProbe(0, TURN);
+    if (this.#trust ?? phase.reason === 'fleet') this.#moveProbe(0, TURN);
   }
 
   /** The fleet's outage is over. */
@@ -106,19 +105,16 @@ export class Follower {
     if (phase.state === 'closed' || phase.reason === 'manual') return;
     if (by === 'success') {
       // It was no outage for all. What failed here still counts, so a sick process trips by itself.
-      if (this.#trust ?? phase.reason === 'fleet')
-        circuit.command({ to: 'closed', how: 'as-it-was' }, 'fleet');
+      if (this.#trust ?? phase.reason === 'fleet') circuit.resume('as-it-was', 'fleet');
     } else {
       const [failedProbes, { held }] = [this.#seen?.failedProbes ?? 0, circuit.status()];
-      const probation = { to: 'closed', how: 'probation', failedProbes, held } as const;
-      circuit.command(this.#trust ? CLOSE : probation, 'fleet');
+      circuit.resume(this.#trust ? 'afresh' : { failedProbes, held }, 'fleet');
     }
   }
 
   /** Silently moves the next probe to between `least` and `most` ms from now. */
   #moveProbe(least: number, most = Infinity): void {
-    const ms = Math.min(Math.max(this.#circuit.status().probeDueIn, least), most);
-    this.#circuit.command({ to: 'probe', ms }, 'fleet');
+    this.#circuit.moveProbe(Math.min(Math.max(this.#circuit.status().probeDueIn, least), most));
   }
 
   /** Stops calls for a turn from `at`, when the dependency was last found down. */
@@ -132,7 +128,7 @@ export class Follower {
     if (phase.state !== 'closed') this.#moveProbe(ms);
     else if (ms > 0) {
       this.#trust = trust;
-      circuit.command({ to: 'open', reason: 'fleet', ms }, 'fleet');
+      circuit.stop('fleet', 'fleet', ms);
     }
   }
 

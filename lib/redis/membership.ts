@@ -1,7 +1,7 @@
-import type { CircuitObserver } from '../circuit/circuit-host';
+import type { CircuitObserver } from '../circuit/circuit-events';
 import type { OriginCircuit } from '../circuit/origin-circuit';
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
-import { delay } from '../support/delay';
+import { delay } from '../support/abort';
 import { ANSWER_TIMEOUT, type FleetAddress } from './connection';
 import { FleetLink } from './fleet-link';
 import { standsOut } from './pooling';
@@ -27,12 +27,10 @@ export class Membership {
         this.#sync({ name });
       },
       joined: (afterGap) => this.#catchUp(afterGap),
-      report: (error, name) => {
-        registry.host.events.report({ name: name || address.prefix }, error);
-      },
+      report: (error, name) => registry.host.events.report({ name: name || address.prefix }, error),
     });
     this.#commands = new SharedCommands(this.#link, this.#sync);
-    this.#unobserve = registry.host.observe(this.#observer());
+    this.#unobserve = registry.host.events.observe(this.#observer());
     for (const circuit of registry) if (circuit.state !== 'closed') this.#shared(circuit);
     this.#running = this.#link.run();
   }
@@ -57,7 +55,7 @@ export class Membership {
     }
   }
 
-  #observer(): CircuitObserver {
+  #observer(): CircuitObserver<OriginCircuit> {
     return {
       adopted: this.#sync,
       removed: this.#drop,
@@ -66,11 +64,10 @@ export class Membership {
         this.#shared(circuit)?.changed(cause);
       },
       probing: (circuit) => this.#circuits.get(circuit)?.probing(),
-      commanded: (circuit, { to }, cause) => {
-        const isShared = to === 'isolated' || to === 'closed';
-        if (isShared && (cause === 'hand' || cause === 'control')) this.#shared(circuit)?.share(to);
+      steered: (circuit, to, cause) => {
+        if (cause === 'hand' || cause === 'control') this.#shared(circuit)?.share(to);
       },
-      judged: (circuit, call, { judgement, suspect }) => {
+      judged: (circuit, { call, judgement, suspect }) => {
         // The trouble of a part is this process's own.
         if (suspect) return;
         const isNews = judgement.verdict === 'failure' && standsOut(circuit.status());

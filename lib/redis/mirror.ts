@@ -1,5 +1,4 @@
-import { delay } from '../support/delay';
-import { onAbort } from '../support/on-abort';
+import { delay, onAbort } from '../support/abort';
 import { READ_BATCH, type Connection } from './connection';
 import { MAX_RECORDS, NO_VERSION, parseMessage, parseRecord } from './fleet-record';
 import type { FleetRecord, Message } from './fleet-record';

@@ -1,6 +1,6 @@
-import { isObject } from '../errors/find-cause';
-import { onAbort } from '../support/on-abort';
+import { onAbort } from '../support/abort';
 import type { Rule } from '../support/rules';
+import { isObject } from '../support/values';
 import { SCRIPT } from './script';
 
 /** An ioredis or node-redis client: for one server, a cluster or Sentinel, or node-redis's pool. */
@@ -85,9 +85,7 @@ function ioredisDriver(client: Ioredis): RedisDriver {
       const lazy = { lazyConnect: true };
       const subscriber = client.isCluster ? client.duplicate([], lazy) : client.duplicate(lazy);
       subscriber.on('error', lost).on('close', lost);
-      subscriber.on('message', (_, message) => {
-        hear(message);
-      });
+      subscriber.on('message', (_, message) => hear(message));
       onAbort(ended, subscriber.disconnect.bind(subscriber));
       await subscriber.connect();
       return subscriber.subscribe(channel);

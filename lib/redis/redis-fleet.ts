@@ -1,6 +1,5 @@
 import { REGISTRY, type CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
-import { ANYTHING, CIRCUIT_NAME } from '../support/rules';
-import { problemsIn, problemsWith, rejectProblems } from '../support/rules';
+import { ANYTHING, CIRCUIT_NAME, problemsIn, problemsWith, rejectProblems } from '../support/rules';
 import type { FleetAddress } from './connection';
 import { Membership } from './membership';
 import { listCircuits, type FleetEntry } from './operations';
@@ -52,9 +51,9 @@ export class RedisFleet {
    * no `start()`, and rejects if Redis does not answer within a second.
    */
   list(): Promise<FleetEntry[]> {
-    return listCircuits(this.#address, (error, name) => {
-      this.#registry.host.events.report({ name }, error);
-    });
+    return listCircuits(this.#address, (error, name) =>
+      this.#registry.host.events.report({ name }, error),
+    );
   }
 
   /** Leaves the fleet, and closes the connection that it opened. Circuits keep their state and go on locally. */

@@ -1,6 +1,6 @@
 import { MAX_NAME } from '../support/rules';
-import { FORMAT, MAX_QUEUE, MAX_RECORDS, MAX_TEXT } from './fleet-record';
-import type { Command, Ending, Outage, Report } from './fleet-record';
+import { FORMAT, MAX_QUEUE, MAX_RECORDS, MAX_TEXT, type Command } from './fleet-record';
+import type { Ending, Outage, Report } from './fleet-record';
 
 /** What a process tells the fleet of a failure. Its own break has `ms` to run. */
 export type Failure = Pick<Outage, 'reason' | 'lastHandled'> & { ms: number };

@@ -1,7 +1,8 @@
-import type { Call } from '../circuit/call';
-import { CLOSE, type Cause } from '../circuit/command';
+import type { Call } from '../call/call';
 import type { OriginCircuit } from '../circuit/origin-circuit';
-import type { Judgement } from '../classify/judgement';
+import type { Cause } from '../circuit/phase';
+import type { Judgement } from '../classify/outcome';
+import type { Timer } from '../support/abort';
 import { monotonicClock } from '../support/clock';
 import { FailureReporter } from './failure-reporter';
 import type { FleetLink } from './fleet-link';
@@ -34,7 +35,7 @@ export class SharedCircuit {
   #stoppedAt = -Infinity;
   /** When its latest probe went out, in Redis's time. */
   #probedAt = 0;
-  #probeTimer: ReturnType<typeof setTimeout> | undefined;
+  #probeTimer: Timer | undefined;
 
   constructor(circuit: OriginCircuit, link: FleetLink, commands: SharedCommands) {
     this.#circuit = circuit;
@@ -112,7 +113,7 @@ export class SharedCircuit {
     const wasProbe = call.phase?.state === 'half-open';
     const { state } = this.#circuit;
     if (wasProbe) clearTimeout(this.#probeTimer);
-    if (verdict === 'failure' && wasProbe) this.#probeFailed(askedBreak > 0);
+    if (verdict === 'failure' && wasProbe) this.#probeFailed(!!askedBreak);
     else if (verdict === 'failure' && state === 'closed')
       this.#failed(standsOut(this.#circuit.status()) && !this.#wasCancelled);
     else if (verdict === 'success' && ending !== 'cancellation' && state === 'closed') {
@@ -149,9 +150,9 @@ export class SharedCircuit {
     this.#commandId = command.id;
     if (command.state === 'isolated') {
       this.#stoppedAt = -Infinity;
-      if (state !== 'isolated') this.#circuit.command({ to: 'isolated' }, 'operator');
+      if (state !== 'isolated') this.#circuit.steer('isolated', 'operator');
     } else if (state === 'isolated' || (state !== 'closed' && !this.#outage)) {
-      if (this.#isNews(command)) this.#circuit.command(CLOSE, 'operator');
+      if (this.#isNews(command)) this.#circuit.steer('closed', 'operator');
     }
   }
 

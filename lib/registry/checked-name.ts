@@ -1,5 +1,5 @@
 import { CIRCUIT_NAME, problemsWith, rejectProblems } from '../support/rules';
-import { unlessThrown } from '../support/unless-thrown';
+import { unlessThrown } from '../support/values';
 
 /** By default what a `name` function returned: a missing tenant must not become one circuit for all such calls. */
 export function checkedName(name: unknown, label = 'the result of name()'): string {

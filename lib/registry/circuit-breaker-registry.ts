@@ -1,17 +1,16 @@
-import { EVENT_NAMES, type CircuitEventMap } from '../circuit/circuit-events';
+import type { CircuitEventMap, Listener } from '../circuit/circuit-events';
 import { OriginCircuit } from '../circuit/origin-circuit';
 import { OverrideLayer } from '../options/caller-layer';
 import type { CircuitOptions, OverrideOptions } from '../options/circuit-options';
 import { overlay } from '../options/settings';
-import { CIRCUIT_RULES, CLOCK, providerProblems } from '../options/validate';
+import { CIRCUIT_RULES, CLOCK, providerProblems, without } from '../options/validate';
 import type { Clock } from '../support/clock';
-import { ANYTHING, FUNCTION, having, leftOut, oneOf } from '../support/rules';
-import { problemsIn, problemsWith, rejectProblems, wholeNumber } from '../support/rules';
-import { checkSnapshot } from './check-snapshot';
+import { ANYTHING, FUNCTION, having, oneOf, problemsIn, problemsWith } from '../support/rules';
+import { rejectProblems, wholeNumber } from '../support/rules';
 import { canonicalName, checkedName } from './checked-name';
 import { Entry, EvictionOrder } from './eviction-order';
 import { RegistryHost } from './registry-host';
-import type { RegistrySnapshot } from './registry-snapshot';
+import { checkSnapshot, type RegistrySnapshot } from './registry-snapshot';
 
 /** The options that all circuits of a registry can share. */
 export type SharedCircuitOptions = Omit<CircuitOptions, 'name' | 'stateProvider'>;
@@ -29,16 +28,11 @@ export interface RegistryOptions {
 export const REGISTRY = having('configure', 'a CircuitBreakerRegistry');
 
 const RULES = { circuit: ANYTHING, clock: CLOCK, maxCircuits: wholeNumber(1) };
-const FOR_ONE_CIRCUIT = leftOut('of a registry, which has many circuits');
-const SHARED_RULES = { ...CIRCUIT_RULES, name: FOR_ONE_CIRCUIT, stateProvider: FOR_ONE_CIRCUIT };
-const FIXED = leftOut('of an override');
-const OVERRIDE_RULES = {
-  ...SHARED_RULES,
-  name: FIXED,
-  stateProvider: FIXED,
-  manualControl: FIXED,
-  clock: FIXED,
-};
+const SHARED_RULES = without(['name', 'stateProvider'], 'of a registry, which has many circuits');
+const OVERRIDE_RULES = without(
+  ['name', 'stateProvider', 'manualControl', 'clock'],
+  'of an override',
+);
 
 /** Circuits by name, with the options and the listeners that they share. */
 export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
@@ -53,9 +47,9 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
     const { circuit = {}, clock, maxCircuits = 10_000 } = { ...options };
     rejectProblems([...problemsIn(options, RULES), ...problemsIn(circuit, SHARED_RULES)]);
     this.#maxCircuits = maxCircuits;
-    this.host = new RegistryHost(this, { clock });
+    this.host = new RegistryHost(this, clock);
     this.host.configure(circuit);
-    this.host.observe({
+    this.host.events.observe<OriginCircuit>({
       changed: (circuit) => {
         const entry = this.#entries.get(circuit.name);
         if (entry?.circuit === circuit) this.#evictable.touch(entry);
@@ -121,7 +115,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
     if (!entry) return false;
     this.#entries.delete(entry.circuit.name);
     this.#evictable.remove(entry);
-    for (const observer of this.host.observers) observer.removed?.(entry.circuit);
+    for (const observer of this.host.events.observers) observer.removed?.(entry.circuit);
     return true;
   }
 
@@ -131,12 +125,9 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
   }
 
   /** Listens to every circuit, whoever caused the event. Returns the function that stops listening. */
-  on<Name extends keyof CircuitEventMap>(
-    event: Name,
-    listener: (event: CircuitEventMap[Name]) => unknown,
-  ): () => void {
+  on<Name extends keyof CircuitEventMap>(event: Name, listener: Listener<Name>): () => void {
     rejectProblems([
-      ...problemsWith('event', event, oneOf(...EVENT_NAMES)),
+      ...problemsWith('event', event, oneOf(...Object.keys(this.host.events.listeners))),
       ...problemsWith('listener', listener, FUNCTION),
     ]);
     return this.host.events.on(event, listener);
@@ -182,7 +173,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
   obtain(name: string, keep: boolean): OriginCircuit {
     const entry = this.#entryOf(name) ?? this.#add(canonicalName(checkedName(name, 'name')), keep);
     if (entry.isKept) return entry.circuit;
-    if (keep) entry.keep();
+    entry.isKept = keep;
     this.#evictable.touch(entry);
     return entry.circuit;
   }
@@ -199,7 +190,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
     }
     const entry = new Entry(new OriginCircuit({ name }, this.host));
     this.#entries.set(name, entry);
-    for (const observer of this.host.observers) observer.added?.(entry.circuit);
+    for (const observer of this.host.events.observers) observer.added?.(entry.circuit);
     return entry;
   }
 }

@@ -6,43 +6,32 @@ const LOOKAHEAD = 16;
 
 /** A circuit's place in a registry. */
 export class Entry extends Link {
-  readonly circuit: OriginCircuit;
   /** A kept circuit stays until it is deleted. */
   isKept = false;
 
-  constructor(circuit: OriginCircuit) {
+  constructor(readonly circuit: OriginCircuit) {
     super();
-    this.circuit = circuit;
-  }
-
-  keep(): void {
-    this.isKept = true;
   }
 }
 
 /** The circuits that can be evicted. It chooses, in constant time, the one whose loss costs least. */
 export class EvictionOrder {
+  size = 0;
   // Each from least to most recently used.
   readonly #closed = new LinkedList<Entry>();
   readonly #tripped = new LinkedList<Entry>();
-  #size = 0;
-
-  get size(): number {
-    return this.#size;
-  }
 
   /** Notes that a circuit was used or changed state. */
   touch(entry: Entry): void {
-    const { phase } = entry.circuit;
-    if (entry.isKept || (phase.state === 'isolated' && !phase.byControl)) this.remove(entry);
-    else {
-      if (!entry.isLinked) this.#size++;
-      (phase.state === 'closed' ? this.#closed : this.#tripped).push(entry);
-    }
+    const { state, byControl } = entry.circuit.phase;
+    this.remove(entry);
+    if (entry.isKept || (state === 'isolated' && !byControl)) return;
+    this.size++;
+    (state === 'closed' ? this.#closed : this.#tripped).push(entry);
   }
 
   remove(entry: Entry): void {
-    if (entry.isLinked) this.#size--;
+    if (entry.isLinked) this.size--;
     entry.unlink();
   }
 
@@ -51,15 +40,13 @@ export class EvictionOrder {
    * registry and leave the live ones to evict each other; else any closed one; else any.
    */
   victim(): Entry | undefined {
-    const oldestClosed = this.#closed.first;
+    const [oldestClosed, oldestTripped] = [this.#closed.first, this.#tripped.first];
     for (let entry = oldestClosed, passed = 0; entry && passed < LOOKAHEAD; passed++) {
       const { inFlight, streak } = entry.circuit.status();
       if (inFlight === 0 && streak === 0) return entry;
       this.#closed.push(entry);
-      entry = this.#closed.first;
-      if (entry === oldestClosed) break;
+      if ((entry = this.#closed.first) === oldestClosed) break;
     }
-    const oldestTripped = this.#tripped.first;
     const isStale = oldestTripped?.circuit.status().retryAfter === 0;
     return isStale ? oldestTripped : (oldestClosed ?? oldestTripped);
   }

@@ -21,32 +21,25 @@ export class Link {
  */
 export class LinkedList<T extends Link> extends Link {
   get first(): T | undefined {
-    const { next } = this;
-    return next === this ? undefined : (next as T);
+    return this.isLinked ? (this.next as T) : undefined;
   }
 
-  /** The first member that passes `test`, which may unlink the member that it is given. */
-  find(test: (member: T) => boolean): T | undefined {
-    for (let link = this.next, next; link !== this; link = next) {
-      next = link.next;
-      if (test(link as T)) return link as T;
-    }
-    return undefined;
-  }
-
-  findLast(test: (member: T) => boolean): T | undefined {
-    let link = this.previous;
-    while (link !== this && !test(link as T)) link = link.previous;
+  /** The first member that passes `test`, from the front or else from the back. */
+  find(test: (member: T) => boolean, way: 'next' | 'previous' = 'next'): T | undefined {
+    let link = this[way];
+    while (link !== this && !test(link as T)) link = link[way];
     return link === this ? undefined : (link as T);
   }
 
   /** Moves `member` to the back, from wherever it is. */
   push(member: T): void {
-    if (member.next === this) return;
     member.unlink();
     member.previous = this.previous;
     member.next = this;
-    this.previous.next = member;
-    this.previous = member;
+    this.previous = this.previous.next = member;
+  }
+
+  *[Symbol.iterator](): Generator<T> {
+    for (let link = this.next; link !== this; link = link.next) yield link as T;
   }
 }

@@ -3,10 +3,7 @@
  * the engine works out where it happened.
  */
 export function rejection(reason: unknown): PromiseLike<never> {
-  const then = (_: unknown, reject: (reason: unknown) => void): void => {
-    reject(reason);
-  };
-  return { then } as PromiseLike<never>;
+  return { then: (_, reject) => reject?.(reason) as never };
 }
 
 /**
@@ -15,4 +12,13 @@ export function rejection(reason: unknown): PromiseLike<never> {
  */
 export function rejectLater(reason: unknown): Promise<never> {
   return Promise.resolve(rejection(reason));
+}
+
+/** A function's result or error as a promise, without the extra turns of an `async` function. */
+export function attempt<Result>(fn: () => Result | PromiseLike<Result>): Promise<Result> {
+  try {
+    return Promise.resolve(fn());
+  } catch (error) {
+    return rejectLater(error);
+  }
 }

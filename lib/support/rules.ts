@@ -1,5 +1,5 @@
 import { CircuitOptionsError } from '../errors/circuit-options-error';
-import { field, isObject, type ErrorLike } from '../errors/find-cause';
+import { field, isObject, type ErrorLike } from './values';
 
 /** A test of a value, the words for what passes it and, for an object or a list, the rules of its parts. */
 export type Rule = readonly [

@@ -1,4 +1,5 @@
-import { VERSION } from './version';
+/** The version in package.json. A spec holds the two together. */
+export const VERSION = '3.0.0';
 
 /** One value for the ESM and CommonJS builds, kept on the global object. Another version has other insides. */
 export function sharedByBuilds<Value>(name: string, make: () => Value): Value {

@@ -1,4 +1,4 @@
-import { field } from '../../errors/find-cause';
+import { field } from '../../support/values';
 import type { Family } from '../finding';
 import { isRateLimit } from '../retry-after';
 import { errorStatus } from '../status-of';

@@ -1,4 +1,4 @@
-import { field } from '../../errors/find-cause';
+import { field } from '../../support/values';
 import { text, type Family } from '../finding';
 
 /** Next's digests and code. The digest of an ordinary error is a hash. */

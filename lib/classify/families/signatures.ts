@@ -1,4 +1,4 @@
-import { field } from '../../errors/find-cause';
+import { field } from '../../support/values';
 import { text, type Family, type Finding } from '../finding';
 
 /** What no convention covers. Each pattern reads `class code message`, and the first to match decides. */

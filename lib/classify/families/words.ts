@@ -1,5 +1,5 @@
 // What codes, and the names of classes, say in words. Each pattern reads what `spell` writes.
-import { field, isObject, type ErrorLike } from '../../errors/find-cause';
+import { field, isObject, type ErrorLike } from '../../support/values';
 import { className, text, traitsOf, type Family } from '../finding';
 
 /** The dependency understood the request, and declined it. */

@@ -1,14 +1,12 @@
-import type { CircuitObserver } from '../circuit/circuit-host';
+import type { CircuitObserver, PartNews } from '../circuit/circuit-events';
 import type { CircuitStatus, Transition } from '../circuit/circuit-status';
-import { isByHand, type Cause } from '../circuit/command';
 import type { DryRunTotals } from '../circuit/dry-run';
 import type { OriginCircuit } from '../circuit/origin-circuit';
-import type { PartNews } from '../circuit/part';
-import type { Open } from '../circuit/phase';
+import { isByHand, type Cause, type Stopped } from '../circuit/phase';
 import { count, duration } from '../circuit/summary';
 import type { OutageStatus } from '../policy/outage';
 import { PROBATION } from '../policy/tuning';
-import { callSafely } from '../support/call-safely';
+import type { Timer } from '../support/abort';
 import { quote } from '../support/shown-text';
 
 /** Where an `OutageLog` writes: `console`, or any logger like it. */
@@ -21,14 +19,11 @@ export interface LineWriter {
  * Writes a line when an outage starts and one when the circuit closes, and nothing of the probes between.
  * Relapses add one line at the first and one at the recovery, however many there are.
  */
-export class OutageLog implements CircuitObserver {
+export class OutageLog implements CircuitObserver<OriginCircuit> {
   readonly isLog = true;
-  readonly #writer: LineWriter;
-  readonly #timers = new WeakMap<OriginCircuit, ReturnType<typeof setTimeout>>();
+  readonly #timers = new WeakMap<OriginCircuit, Timer>();
 
-  constructor(writer: LineWriter) {
-    this.#writer = writer;
-  }
+  constructor(private readonly writer: LineWriter) {}
 
   changed(circuit: OriginCircuit, { cause, before, after }: Transition): void {
     const [from, { phase }] = [before.phase.state, after];
@@ -62,15 +57,11 @@ export class OutageLog implements CircuitObserver {
     clearTimeout(this.#timers.get(circuit));
   }
 
-  #opened(circuit: OriginCircuit, cause: Cause, phase: Open, { outage }: CircuitStatus): void {
+  #opened(circuit: OriginCircuit, cause: Cause, phase: Stopped, { outage }: CircuitStatus): void {
     if ((outage?.relapses ?? 0) > 1) return;
     const news = outage?.relapses ? 'is unsteady until further notice: it opened again' : 'opened';
     const why = cause === 'call' ? ` (${phase.reason}): ${phase.summary}` : '';
-    this.#write(
-      'warn',
-      circuit,
-      `${news}${agent(cause)} for ${duration(phase.break.duration)}${why}`,
-    );
+    this.#write('warn', circuit, `${news}${agent(cause)} for ${duration(phase.duration)}${why}`);
   }
 
   #closed(circuit: OriginCircuit, cause: Cause, before: CircuitStatus, after: CircuitStatus): void {
@@ -101,14 +92,13 @@ export class OutageLog implements CircuitObserver {
   }
 
   /** The app chooses the logger, and one that throws must not break a transition. */
-  #write(level: keyof LineWriter, { name, gate, observers }: OriginCircuit, news: string): void {
+  #write(level: keyof LineWriter, { name, gate }: OriginCircuit, news: string): void {
     // A process can be guarded beside Nest or Nitro. Only the latest of their logs speaks.
-    if (observers.find((it) => 'isLog' in it) !== this) return;
+    if (gate.events.observers.find((it) => 'isLog' in it) !== this) return;
     const isDryRun = gate.setup.settings.named.observeOnly && !news.startsWith('isolated');
     const tally = isDryRun && level === 'log' ? tallyOf(gate.explain().dryRun) : '';
     const line = `Circuit ${quote(name)}${isDryRun ? ' (dry run)' : ''} ${news}${tally}`;
-    const write = (text: string): unknown => this.#writer[level](text);
-    callSafely(write, line, gate.events.report.bind(gate.events, { name }));
+    gate.events.guard({ name }, () => this.writer[level](line));
   }
 }
 

@@ -1,12 +1,13 @@
-import { numberFrom, problemsWith, rejectProblems } from '../support/rules';
-import type { Clock } from '../support/clock';
+import type { Clock } from './clock';
+import { numberFrom, problemsWith, rejectProblems } from './rules';
 
 const STEP = numberFrom(0, Number.MAX_SAFE_INTEGER);
 
 /** A clock for tests. It starts at 0 and moves only when told to. */
 export class ManualClock implements Clock {
   #time = 0;
-  readonly #listeners = new Set<() => void>();
+  /** @internal Timers do not follow this clock, so it tells those who wait. */
+  readonly listeners = new Set<() => void>();
 
   /** The milliseconds advanced so far. */
   now(): number {
@@ -17,12 +18,6 @@ export class ManualClock implements Clock {
   advance(ms: number): void {
     rejectProblems(problemsWith('ms', ms, STEP));
     this.#time += ms;
-    for (const listener of [...this.#listeners]) listener();
-  }
-
-  /** @internal */
-  onAdvance(listener: () => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    for (const listener of [...this.listeners]) listener();
   }
 }

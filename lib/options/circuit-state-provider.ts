@@ -1,7 +1,16 @@
-import type { CircuitState, StateReader, StateSource } from '../options/attachments';
+/** Where a circuit stands. An open circuit stays `'open'` past its break, until a call probes it. */
+export type CircuitState = 'closed' | 'open' | 'half-open' | 'isolated';
+
+/** A `CircuitStateProvider`. */
+export type StateReader = Pick<CircuitStateProvider, keyof CircuitStateProvider>;
+
+/** The circuit is looked up by name, so the view holds when it is deleted and made again. */
+interface StateSource {
+  get(name: string): Pick<StateReader, 'state' | 'lastHandled'> | undefined;
+}
 
 /** A read-only view of one circuit: pass it to that circuit as `stateProvider`. */
-export class CircuitStateProvider implements StateReader {
+export class CircuitStateProvider {
   #source: StateSource | undefined;
   #name = '';
 
@@ -22,7 +31,6 @@ export class CircuitStateProvider implements StateReader {
 
   /** @internal */
   serve(source: StateSource, name: string): void {
-    this.#source = source;
-    this.#name = name;
+    [this.#source, this.#name] = [source, name];
   }
 }

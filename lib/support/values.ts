@@ -1,0 +1,44 @@
+// Ways to read and call what users and their libraries have made, which may be anything.
+
+/** What may be read from any thrown object. Errors from another realm fail `instanceof Error`. */
+export type ErrorLike = Readonly<Partial<Record<PropertyKey, unknown>>>;
+
+/** Whether a value has properties to read. */
+export function isObject(value: unknown): value is ErrorLike {
+  return typeof value === 'object' && value !== null;
+}
+
+/** Whether a value is an object of no class, from this realm or another. */
+export function isPlainObject(value: unknown): value is ErrorLike {
+  return isObject(value) && !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value);
+}
+
+/** A property of a value that may have none. */
+export function field(value: unknown, key: string): unknown {
+  return (value as ErrorLike | null | undefined)?.[key];
+}
+
+/** A property's value, or `undefined` for a getter's, which is not run. */
+export function ownValue(object: unknown, key: PropertyKey): unknown {
+  return Object.getOwnPropertyDescriptor(object, key)?.value;
+}
+
+/** What `read` gives, or `undefined` if it throws. Any property of a user's value may. */
+export function unlessThrown<Value>(read: () => Value, report?: Reporter): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    return void report?.(error);
+  }
+}
+
+/** Calls a user's function. If it throws or rejects, that is reported and the result is `undefined`. */
+export function callSafely(call: () => unknown, report: Reporter): unknown {
+  return unlessThrown(() => {
+    const result = call();
+    const isPromise = typeof field(result, 'then') === 'function';
+    return isPromise ? void Promise.resolve(result).catch(report) : result;
+  }, report);
+}
+
+type Reporter = (error: unknown) => unknown;
