@@ -22,7 +22,7 @@ const SUBPATHS = TIERS.at(-1);
 const SIBLINGS = {
   errors: ['support'],
   support: ['errors'],
-  cli: ['redis'],
+  cli: ['redis', 'node'],
   nest: ['node'],
   nitro: ['node'],
   nuxt: ['nitro', 'node'],
@@ -32,10 +32,12 @@ const SIBLINGS = {
 const PACKAGES = {
   http: ['ofetch$'],
   decorators: ['reflect-metadata$'],
-  nest: ['@nestjs/', 'rxjs$'],
+  nest: ['node:http$', '@nestjs/', 'rxjs$'],
   nuxt: ['@nuxt/(kit|schema)$'],
+  nitro: ['node:http$'],
   node: ['node:'],
   otel: ['@opentelemetry/api$'],
+  redis: ['ioredis$'],
   cli: ['node:', 'ioredis$', 'redis$'],
 };
 

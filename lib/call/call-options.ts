@@ -1,7 +1,7 @@
 import type { CallTraits } from '../parts/trait-source';
 import { MAX_FIELDS } from '../parts/traits';
-import { ANYTHING, DURATION, FUNCTION, having, problemsIn, problemsWith } from '../support/rules';
-import { rejectProblems, type Rule } from '../support/rules';
+import { ANYTHING, checkOptions, DURATION, FUNCTION, having, problemsWith } from '../support/rules';
+import type { Rule } from '../support/rules';
 import { isPlainObject, ownValue } from '../support/values';
 
 /** What `execute()` and `wrap()` take. */
@@ -45,17 +45,12 @@ export const TRAITS: Rule = [
   `a plain object of at most ${MAX_FIELDS} strings, numbers and booleans`,
 ];
 export const SIGNAL = having('addEventListener', 'an AbortSignal');
-const RULES = {
-  signal: SIGNAL,
-  timeout: DURATION,
-  fallback: FUNCTION,
-  data: ANYTHING,
-  traits: TRAITS,
-};
+const LABELS = { data: ANYTHING, traits: TRAITS };
+const RULES = { signal: SIGNAL, timeout: DURATION, fallback: FUNCTION, ...LABELS };
 export const STREAM_RULES = { ...RULES, idleTimeout: DURATION };
 
 /** @throws TypeError if `fn` is no function, or CircuitOptionsError with every problem of `options`. */
 export function checkCall(fn: unknown, options: unknown, rules = RULES): void {
   if (typeof fn !== 'function') throw new TypeError(problemsWith('fn', fn, FUNCTION)[0]);
-  if (options !== undefined) rejectProblems(problemsIn(options, rules));
+  if (options !== undefined) checkOptions(options, rules);
 }

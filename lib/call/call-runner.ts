@@ -1,5 +1,5 @@
 import type { CircuitContext } from '../classify/outcome';
-import { NO_LAYER } from '../options/caller-layer';
+import { NO_LAYER } from '../options/settings';
 import { functionTraits } from '../parts/trait-source';
 import { attempt } from '../support/reject-later';
 import { checkCall, STREAM_RULES, type ExecuteOptions, type StreamOptions } from './call-options';

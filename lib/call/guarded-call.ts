@@ -1,7 +1,7 @@
 // The way of every call through its circuit: it is admitted, runs, is judged, and may fall back.
 import type { CircuitContext } from '../classify/outcome';
 import type { BrokenCircuitError } from '../errors/broken-circuit-error';
-import type { CallerLayer } from '../options/caller-layer';
+import type { CallerLayer } from '../options/settings';
 import type { CallTerms } from '../parts/trait-source';
 import { attempt, rejection, rejectLater } from '../support/reject-later';
 import type { Call } from './call';
@@ -79,13 +79,9 @@ function lazyContext<Data>(name: string, own: CallSignal, data?: Data): CircuitC
 }
 
 /** Ends as `running` does, or in a `TimeoutError` even if the function ignores its signal. */
-function race<Result>(
-  running: Promise<Result>,
-  own: CallSignal,
-  terms: CallTerms,
-): Promise<Result> {
+function race<T>(running: Promise<T>, own: CallSignal, terms: CallTerms): Promise<T> {
   own.follow(terms.signal);
-  return new Promise<Result>((resolve, reject) => {
+  return new Promise<T>((resolve, reject) => {
     own.expireAfter(terms.timeout, reject);
     running.then(resolve, reject);
   }).finally(() => own.dispose());

@@ -1,6 +1,6 @@
 import { abortError, misuse } from '../classify/finding';
 import type { Judgement, Outcome } from '../classify/outcome';
-import type { CallerLayer } from '../options/caller-layer';
+import type { CallerLayer } from '../options/settings';
 import { attempt } from '../support/reject-later';
 import { isObject, unlessThrown } from '../support/values';
 import type { StreamOptions } from './call-options';
@@ -81,13 +81,7 @@ class GuardedStream<Item> implements AsyncIterable<Item, void> {
 
   /** Only the reader holds this iterator, so it is collected with the reader's generator. */
   [Symbol.asyncIterator](): AsyncIterator<Item, void> {
-    const iterator = this.#moves();
-    if (this.options.signal) dropped?.register(iterator, this.own, this);
-    return iterator;
-  }
-
-  #moves(): AsyncIterator<Item, void> {
-    return {
+    const iterator: AsyncIterator<Item, void> = {
       next: (value: unknown) => this.#step(() => this.#iterator?.next(value) ?? this.#begin()),
       throw: (error: unknown) => this.#step(() => this.#throw(error)),
       return: async (value?: undefined) => {
@@ -96,6 +90,8 @@ class GuardedStream<Item> implements AsyncIterable<Item, void> {
         return last ?? { done: true, value };
       },
     };
+    if (this.options.signal) dropped?.register(iterator, this.own, this);
+    return iterator;
   }
 
   /** An error that the reader throws in says nothing about the dependency, even if it comes back out. */

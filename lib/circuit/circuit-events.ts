@@ -33,8 +33,8 @@ type EventName = keyof CircuitEventMap;
 export type Listener<Name extends EventName> = (event: CircuitEventMap[Name]) => unknown;
 
 /** News of a part, with the name of its event. */
-export type PartNews =
-  ['partOpened', CircuitEventMap['partOpened']] | ['partClosed', CircuitEventMap['partClosed']];
+export type PartNews = News<'partOpened'> | News<'partClosed'>;
+type News<Name extends EventName> = [name: Name, event: CircuitEventMap[Name]];
 
 /** How the library's own parts follow a registry's circuits. They hear before users do, and never throw. */
 export interface CircuitObserver<Circuit = unknown> {
@@ -118,11 +118,7 @@ export class CircuitEvents implements CircuitObserver {
   }
 
   /** A transition that a callback causes in turn waits until all have heard of this one, so all hear them in order. */
-  #announce<Name extends EventName>(
-    name: Name,
-    event: CircuitEventMap[Name],
-    callback?: Listener<Name>,
-  ): void {
+  #announce<N extends EventName>(name: N, event: CircuitEventMap[N], callback?: Listener<N>): void {
     const waiting = this.#announcements.push(() => {
       this.guard(event.context, () => callback?.(event));
       this.emit(name, event);

@@ -3,7 +3,7 @@ import { CallsInFlight } from '../call/calls-in-flight';
 import type { Admission, Gate } from '../call/guarded-call';
 import type { CircuitContext } from '../classify/outcome';
 import { BrokenCircuitError, IsolatedCircuitError } from '../errors/broken-circuit-error';
-import { NO_LAYER, type CallerLayer } from '../options/caller-layer';
+import { NO_LAYER, type CallerLayer } from '../options/settings';
 import { Route } from '../parts/routes';
 import { routeOf, UNTIMED, type CallTerms } from '../parts/trait-source';
 import { scatter } from '../policy/breaks';
@@ -14,9 +14,9 @@ import { monotonicClock } from '../support/clock';
 import type { CircuitEvents } from './circuit-events';
 import { CircuitParts, type Part } from './circuit-parts';
 import { CircuitSetup, type CircuitHost } from './circuit-setup';
-import { explanationOf, type CircuitExplanation, type PartSnapshot } from './circuit-snapshot';
-import type { GateStatus } from './circuit-status';
+import type { GateStatus, PartSnapshot } from './circuit-status';
 import { DryRun, dryRunMark } from './dry-run';
+import { explanationOf, type CircuitExplanation } from './explanation';
 import type { OriginCircuit } from './origin-circuit';
 import { isFlaky } from './part-watch';
 import { Waiters } from './waiters';
@@ -70,7 +70,8 @@ export class CircuitGate implements Gate, CallGate {
     const status = this.whole.status();
     const hasFlakyPart = !!this.#parts?.list(status.now).some((it) => isFlaky(it.circuit.status()));
     if (this.setup.settings.named.observeOnly) this.#dryRun ??= new DryRun();
-    return explanationOf(status, this.parts, hasFlakyPart, this.#dryRun?.totals);
+    const dryRun = this.#dryRun && { dryRun: this.#dryRun.totals };
+    return { ...explanationOf(status, this.parts, hasFlakyPart), ...dryRun };
   }
 
   /** Whether the failures may be a part's: a route that has just worked has had none of them. */

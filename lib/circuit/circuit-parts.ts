@@ -7,7 +7,7 @@ import type { Latency } from '../policy/latency';
 import { isImpatient, type Decision } from '../policy/policy';
 import type { Report } from '../policy/sent-call';
 import { MAX_FIRST_BREAK, MAX_PARTS, PART_LIFE, PARTS_TURN, PROBATION } from '../policy/tuning';
-import type { PartSnapshot } from './circuit-snapshot';
+import type { PartSnapshot } from './circuit-status';
 import type { OriginCircuit } from './origin-circuit';
 import { isFlaky, PartWatch } from './part-watch';
 

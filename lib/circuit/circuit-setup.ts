@@ -1,15 +1,15 @@
 import { CircuitOptionsError } from '../errors/circuit-options-error';
-import { NO_LAYER, type CallerLayer } from '../options/caller-layer';
 import type { LayerOptions } from '../options/circuit-options';
 import type { Controlled } from '../options/manual-control';
-import { defaults, overlay, Settings, type CircuitDefaults } from '../options/settings';
+import { defaults, NO_LAYER, overlay, Settings, type CallerLayer } from '../options/settings';
+import type { CircuitDefaults } from '../options/settings';
 import type { WindowShape } from '../policy/sampling-window';
 import { monotonicClock, SteadyClock, type Clock } from '../support/clock';
 import { CircuitEvents } from './circuit-events';
 
 /** Bounds the reports where every caller asks for something else. */
 const MAX_REPORTS = 20;
-const WINDOW = defaults().samplingDuration;
+const WINDOW = { duration: defaults().samplingDuration };
 
 /** What a circuit shares with the others of its registry. */
 export interface CircuitHost {
@@ -66,13 +66,8 @@ export class CircuitSetup {
   }
 
   get window(): WindowShape {
-    const [override, base] = [this.#override?.options, this.#base.named];
-    const claim = namesWindow(override) ? override : this.#claims?.window;
-    const size =
-      claim?.samplingSize ?? (override?.samplingDuration ? undefined : base.samplingSize);
-    return size
-      ? { size }
-      : { duration: claim?.samplingDuration ?? base.samplingDuration ?? WINDOW };
+    const layers = [this.#override?.options, this.#claims?.window, this.#base.named];
+    return layers.map(windowOf).find(Boolean) ?? WINDOW;
   }
 
   /** Every option's value for the latest caller, with the window that the circuit really has. */
@@ -106,10 +101,9 @@ export class CircuitSetup {
     const before = this.#base.named;
     [this.#own, this.#override] = [own, this.host.overrides?.get(this.owner.name)];
     const { named } = (this.#base = this.host.settings.with(own));
-    const isReshaped = WINDOW_KEYS.some((key) => named[key] !== before[key]);
+    const isReshaped = describe(windowOf(named)) !== describe(windowOf(before));
     // A new window outranks a caller's claim, and that caller then disagrees like any later one.
-    if (isReshaped && this.#claims?.window)
-      this.#claims.window = namesWindow(named) ? {} : undefined;
+    if (isReshaped && this.#claims?.window) this.#claims.window = windowOf(named) && {};
     if (named.manualControl !== before.manualControl) before.manualControl?.detach(this.owner);
     this.#apply(this.#latest ?? NO_LAYER);
   }
@@ -127,25 +121,22 @@ export class CircuitSetup {
   #apply(layer: CallerLayer): void {
     const [{ options }, { named }, isFirst] = [layer, this.#base, !this.#applied];
     this.#applied = this.settingsFor(layer);
-    if (namesWindow(options) || options.clock) this.#claim(options);
+    if (windowOf(options) ?? options.clock) this.#claim(options);
     this.clock.follow(this.#claims?.clock ?? named.clock ?? monotonicClock);
     for (const it of [named, options]) it.manualControl?.attach(this.owner, this.host.circuits);
     this.owner.refit(isFirst);
   }
 
   /** Gives a caller the window and the clock if it names them first, and reports it if not. */
-  #claim({ samplingSize, samplingDuration, clock }: LayerOptions): void {
+  #claim(options: LayerOptions): void {
     const claims = (this.#claims ??= { reported: new Set() });
-    const window =
-      (samplingSize ?? samplingDuration) ? { samplingSize, samplingDuration } : undefined;
-    claims.window ??= window;
+    const [wish, { clock }] = [windowOf(options), options];
+    claims.window ??= wish && options;
     claims.clock ??= clock;
-    const [wish, kept] = [{ size: samplingSize, duration: samplingDuration }, this.window].map(
-      describe,
-    );
+    const [asked, kept] = [wish, this.window].map(describe);
     // Losing to an override is what overrides are for.
-    const isWindowLost = window && wish !== kept && !namesWindow(this.#override?.options);
-    const lost = isWindowLost ? wish : clock && clock !== claims.clock && 'another clock';
+    const isWindowLost = wish && asked !== kept && !windowOf(this.#override?.options);
+    const lost = isWindowLost ? asked : clock && clock !== claims.clock && 'another clock';
     if (!lost || claims.reported.has(lost) || claims.reported.size >= MAX_REPORTS) return;
     claims.reported.add(lost);
     const { name } = this.owner;
@@ -154,12 +145,12 @@ export class CircuitSetup {
   }
 }
 
-const WINDOW_KEYS = ['samplingSize', 'samplingDuration'] as const;
-
-function namesWindow(options: LayerOptions | undefined): boolean {
-  return WINDOW_KEYS.some((key) => options?.[key]);
+/** The window that one layer names, if any. */
+function windowOf(options: LayerOptions | undefined): WindowShape | undefined {
+  const { samplingSize: size, samplingDuration: duration } = options ?? {};
+  return size ? { size } : duration ? { duration } : undefined;
 }
 
-function describe({ size, duration }: WindowShape): string {
+function describe({ size, duration }: WindowShape = {}): string {
   return size ? `samplingSize ${size}` : `samplingDuration ${String(duration)}`;
 }

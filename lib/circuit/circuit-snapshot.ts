@@ -1,20 +1,11 @@
-// What users are shown of a circuit.
+// A circuit as plain JSON: what users are shown of it, and what carries it over to another process.
 import type { CircuitState } from '../options/circuit-state-provider';
-import type { OpenReason } from '../policy/policy-status';
-import type { CircuitStatus, CircuitTotals } from './circuit-status';
-import { dryRunMark, type DryRunTotals } from './dry-run';
-import { summarise } from './summary';
-
-/** A part of a dependency whose calls are stopped or limited. */
-export interface PartSnapshot {
-  /** The names of the traits that single it out, such as `['method', 'path']`. */
-  part: readonly string[];
-  state: CircuitState;
-  /** Whole milliseconds until one of its calls may be admitted. */
-  retryAfter: number;
-  /** A description of its latest failure. */
-  lastHandled?: string;
-}
+import { Policy } from '../policy/policy';
+import type { OpenReason, PolicyRecord } from '../policy/policy-status';
+import type { WindowShape } from '../policy/sampling-window';
+import type { CircuitStatus, CircuitTotals, PartSnapshot } from './circuit-status';
+import { dryRunMark } from './dry-run';
+import { ISOLATED, type Phase } from './phase';
 
 /** A circuit at one moment, as plain JSON. */
 export interface CircuitSnapshot {
@@ -39,28 +30,9 @@ export interface CircuitSnapshot {
   dryRun?: true;
 }
 
-/** What `explain()` gives. Times are milliseconds. */
-export interface CircuitExplanation {
-  /** A sentence or two on why the circuit is open, or why it is not although calls fail or wait. */
-  summary: string;
-  /** The calls that are waiting for an answer. */
-  inFlight: number;
-  /** How long the oldest of them has waited: 0 if there is none. */
-  oldestCall: number;
-  /** How long a typical success takes: 0 before the first. */
-  usualLatency: number;
-  /** How long a call may go unanswered before that counts as a failure. Each route also has its own. */
-  patience: number;
-  parts: PartSnapshot[];
-  /** Under `observeOnly`: how the calls that would have been refused really ended. */
-  dryRun?: DryRunTotals;
-}
+type Named = { name: string; parts: PartSnapshot[] };
 
-export function snapshotOf(
-  name: string,
-  status: CircuitStatus,
-  parts: PartSnapshot[],
-): CircuitSnapshot {
+export function snapshotOf({ name, parts }: Named, status: CircuitStatus): CircuitSnapshot {
   const { phase, retryAfter, limit, window, totals, lastHandled } = status;
   return {
     name,
@@ -77,22 +49,34 @@ export function snapshotOf(
   };
 }
 
-export function explanationOf(
-  status: CircuitStatus,
-  parts: PartSnapshot[],
-  hasFlakyPart: boolean,
-  dryRun?: DryRunTotals,
-): CircuitExplanation {
-  const { inFlight, usualLatency, isDryRun } = status;
-  const summary = `${isDryRun ? 'Dry run: ' : ''}${summarise(status, parts, hasFlakyPart)}`;
-  const [oldestCall, patience] = [status.oldestCall, status.patience].map(Math.round);
-  return {
-    summary,
-    inFlight,
-    oldestCall,
-    usualLatency,
-    patience,
-    parts,
-    ...(dryRun && { dryRun }),
-  };
+/** A circuit's snapshot, and what it needs to carry on elsewhere. */
+export interface CircuitRecord extends CircuitSnapshot, PolicyRecord {
+  /** Failed probes since the circuit last closed. */
+  halfOpenAttempts: number;
+}
+
+/** `savedAt` is when the record was true, on the clock of the circuit that carries on with it. */
+export function storedPolicy(
+  record: CircuitRecord | undefined,
+  window: WindowShape,
+  savedAt: number,
+): Policy {
+  if (!record) return new Policy({ window, streak: 0 }, savedAt);
+  const { state, learnt } = record;
+  // Whatever else the record says, the outage of a closed circuit is on probation, and so will end.
+  const closedFor = state === 'closed' ? (learnt?.outage?.closedFor ?? 0) : undefined;
+  const outage = learnt?.outage && { ...learnt.outage, closedFor };
+  const policy = new Policy({ ...record, learnt: learnt && { ...learnt, outage } }, savedAt);
+  if (!outage && state !== 'closed') policy.opened('failures', true, savedAt);
+  return policy;
+}
+
+export function storedPhase(record: CircuitRecord | undefined, savedAt: number): Phase {
+  if (!record || record.state === 'closed') return { state: 'closed' };
+  const { state, retryAfter: duration = 0, reason = 'failures', halfOpenAttempts: breaks } = record;
+  // A probe in flight did not travel with the snapshot, so another is due.
+  const until = savedAt + (state === 'open' ? duration : 0);
+  const summary = `It was open (${reason}) in the snapshot that it was restored from.`;
+  const stop = { reason, summary, duration, until, failedProbes: breaks, breaks };
+  return state === 'isolated' ? ISOLATED : { state: 'open', ...stop };
 }

@@ -1,5 +1,6 @@
 import type { Call } from '../call/call';
 import type { CircuitContext } from '../classify/outcome';
+import type { CircuitState } from '../options/circuit-state-provider';
 import type { Settings } from '../options/settings';
 import type { PolicyStatus } from '../policy/policy-status';
 import type { PolicyRules, Report } from '../policy/sent-call';
@@ -7,6 +8,17 @@ import type { Cause, Phase } from './phase';
 
 /** A circuit's calls since it was made. They outlast a close. */
 export type CircuitTotals = Record<'success' | 'failure' | 'ignored' | 'refused', number>;
+
+/** A part of a dependency whose calls are stopped or limited. */
+export interface PartSnapshot {
+  /** The names of the traits that single it out, such as `['method', 'path']`. */
+  part: readonly string[];
+  state: CircuitState;
+  /** Whole milliseconds until one of its calls may be admitted. */
+  retryAfter: number;
+  /** A description of its latest failure. */
+  lastHandled?: string;
+}
 
 /** The calls that have come to a circuit and its parts. Times are milliseconds. */
 export interface GateStatus {

@@ -3,8 +3,8 @@ import type { OpenReason } from '../policy/policy-status';
 import { MAX_DURATION } from '../support/rules';
 import type { CircuitEvents } from './circuit-events';
 import type { Change } from './circuit-status';
+import { whyOpened } from './explanation';
 import type { Stopped } from './phase';
-import { whyOpened } from './summary';
 
 /**
  * The phase that stops calls for a reason. Its break is `ms`, else the user's generator's, else the

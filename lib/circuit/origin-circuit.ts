@@ -11,14 +11,15 @@ import { Policy, type Closing, type Decision } from '../policy/policy';
 import type { OpenReason, Seed } from '../policy/policy-status';
 import type { PolicyRules, Report } from '../policy/sent-call';
 import { MIN_BREAK } from '../policy/tuning';
-import { CIRCUIT_NAME, DURATION_OR_ZERO, problemsIn, problemsWith } from '../support/rules';
+import { check, checkOptions, CIRCUIT_NAME, DURATION_OR_ZERO } from '../support/rules';
 import { rejectProblems } from '../support/rules';
 import type { CircuitEvents, CircuitObserver } from './circuit-events';
 import { CircuitGate } from './circuit-gate';
-import { storedPhase, storedPolicy, type CircuitRecord } from './circuit-record';
 import { loneHost, type CircuitHost } from './circuit-setup';
-import { snapshotOf, type CircuitExplanation, type CircuitSnapshot } from './circuit-snapshot';
+import { snapshotOf, storedPhase, storedPolicy, type CircuitRecord } from './circuit-snapshot';
+import type { CircuitSnapshot } from './circuit-snapshot';
 import { totalsOf, type Change, type CircuitStatus, type Trigger } from './circuit-status';
+import type { CircuitExplanation } from './explanation';
 import { openPhase } from './opening';
 import { Permit } from './permit';
 import { halfOpened, ISOLATED, leftOfBreak, wholeMs, type Cause, type Phase } from './phase';
@@ -84,7 +85,7 @@ export class OriginCircuit extends CallRunner {
 
   /** Resolves when a call would be admitted. An abort rejects it with the signal's reason. */
   async whenAvailable(options: { signal?: AbortSignal } = {}): Promise<void> {
-    rejectProblems(problemsIn(options, { signal: SIGNAL }));
+    checkOptions(options, { signal: SIGNAL });
     if (options.signal?.aborted) throw options.signal.reason;
     while (!this.available) await this.#gate.wait(() => this.#untilAvailable(), options.signal);
   }
@@ -111,7 +112,7 @@ export class OriginCircuit extends CallRunner {
 
   /** Starts a break of `ms` milliseconds, by default the usual one. An isolated circuit stays so. */
   open(ms?: number): void {
-    if (ms !== undefined) rejectProblems(problemsWith('ms', ms, DURATION_OR_ZERO));
+    if (ms !== undefined) check('ms', ms, DURATION_OR_ZERO);
     this.stop('manual', 'hand', ms);
   }
 
@@ -122,7 +123,7 @@ export class OriginCircuit extends CallRunner {
 
   /** The circuit's state and counts, as plain JSON. */
   snapshot(): CircuitSnapshot {
-    return snapshotOf(this.name, this.status(), this.#gate.parts);
+    return snapshotOf(this.#gate, this.status());
   }
 
   /** `snapshot()`, so that a circuit can go straight into a response or a log. */

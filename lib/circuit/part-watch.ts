@@ -2,8 +2,7 @@ import type { ClosedEvent } from '../options/circuit-options';
 import { MAX_FIRST_BREAK, MIN_FAILURES } from '../policy/tuning';
 import { closedEvent, openedEvent, type CircuitEvents } from './circuit-events';
 import type { CircuitObserver, PartNews } from './circuit-events';
-import type { PartSnapshot } from './circuit-snapshot';
-import type { CircuitStatus, Transition } from './circuit-status';
+import type { CircuitStatus, PartSnapshot, Transition } from './circuit-status';
 import { dryRunMark } from './dry-run';
 
 /** Follows the circuit of a part, and tells when its calls stop and when they go on. */

@@ -42,10 +42,8 @@ export class Waiters {
     if (ms <= 0) finish();
     else if (at < this.#timerAt) {
       clearTimeout(this.#timer);
-      [this.#timerAt, this.#timer] = [
-        at,
-        setTimeout(this.review, Math.min(Math.ceil(ms), MAX_DELAY)),
-      ];
+      this.#timerAt = at;
+      this.#timer = setTimeout(this.review, Math.min(Math.ceil(ms), MAX_DELAY));
     }
   }
 }

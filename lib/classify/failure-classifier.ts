@@ -1,5 +1,5 @@
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
-import { listOf, oneOf, problemsIn, rejectProblems, show, wholeNumber } from '../support/rules';
+import { checkOptions, listOf, oneOf, show, wholeNumber } from '../support/rules';
 import { evidenceIn, findingOf } from './evidence';
 import type { Finding } from './finding';
 import { matchesError, type ErrorMatcher } from './matches-error';
@@ -46,7 +46,7 @@ export class FailureClassifier {
   readonly #cancellation: Verdict;
 
   constructor(options: FailureClassifierOptions = {}) {
-    rejectProblems(problemsIn(options, RULES));
+    checkOptions(options, RULES);
     this.#statusCodes = options.statusCodes?.slice();
     this.#cancellation = options.cancellation ?? 'success';
   }
@@ -90,7 +90,7 @@ export class FailureClassifier {
     if (ending === 'trouble' || ending === 'timeout') return 'failure';
     if (ending === 'cancellation') return this.#cancellation;
     // A method that calls itself meets its own refusal during the probe, and must be able to close.
-    return namesakeRefusal(outcome, finding, context) ? 'success' : 'ignore';
+    return finding === 'refusal' && namesakeIn(outcome, context) ? 'success' : 'ignore';
   }
 }
 
@@ -109,16 +109,12 @@ function overruling(outcome: Outcome, finding: Finding, call: JudgedCall): Verdi
   const answer = shouldHandle && call.guard(() => shouldHandle(outcome, call.context));
   if (typeof answer === 'boolean') return answer ? 'failure' : 'success';
   // `classify` knows circuits by name, and would take another's refusal for the circuit's own.
-  const issuer = namesakeRefusal(outcome, finding, call.context)?.source?.gate;
+  const issuer = finding === 'refusal' && namesakeIn(outcome, call.context)?.source?.gate;
   return answer === 'ignore' || (issuer && issuer !== call.gate) ? 'ignore' : undefined;
 }
 
 /** The refusal that an outcome is, if that is from a circuit with the name of the call's. */
-function namesakeRefusal(
-  outcome: Outcome,
-  finding: Finding,
-  { name }: CircuitContext,
-): BrokenCircuitError | undefined {
-  const refusal = finding === 'refusal' ? BrokenCircuitError.find(evidenceIn(outcome)) : undefined;
+function namesakeIn(outcome: Outcome, { name }: CircuitContext): BrokenCircuitError | undefined {
+  const refusal = BrokenCircuitError.find(evidenceIn(outcome));
   return refusal?.circuit === name ? refusal : undefined;
 }

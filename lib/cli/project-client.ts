@@ -8,20 +8,15 @@ import { unlessThrown } from '../support/values';
 const CONNECT_TIMEOUT = 5000;
 
 /** A client that does not reconnect, and the way to close it. */
-export interface ProjectClient {
-  readonly client: RedisClient & {
-    connect(): Promise<unknown>;
-    get(key: string): Promise<unknown>;
-  };
+interface ProjectClient {
+  readonly client: RedisClient & { connect(): Promise<unknown>; get(key: string): unknown };
   readonly close: () => void;
 }
-
-type OnError = (error: unknown) => void;
 
 /** From the working directory, since `npx` may have put this package somewhere else. */
 const load = createRequire(join(process.cwd(), 'package.json'));
 
-const MAKERS: Record<string, (url: string, onError: OnError) => ProjectClient> = {
+const MAKERS: Record<string, (url: string, onError: (it: unknown) => void) => ProjectClient> = {
   ioredis(url, onError) {
     const { Redis } = load('ioredis') as typeof import('ioredis');
     const client = new Redis(url, { lazyConnect: true, retryStrategy: () => null });
@@ -30,10 +25,7 @@ const MAKERS: Record<string, (url: string, onError: OnError) => ProjectClient> =
   redis(url, onError) {
     const { createClient } = load('redis') as typeof import('redis');
     const client = createClient({ url, socket: { reconnectStrategy: false } }).on('error', onError);
-    const close = (): void => {
-      if (client.isOpen) client.destroy();
-    };
-    return { client, close };
+    return { client, close: () => (client.isOpen ? client.destroy() : undefined) };
   },
 };
 
@@ -45,12 +37,10 @@ export async function connect(url: URL, key: string, mayMove = true): Promise<Pr
   let reason: unknown;
   const opened = MAKERS[installed](url.href, (error) => (reason ??= error));
   const [accepts, allowed] = REDIS_CLIENT;
-  if (!accepts(opened.client))
-    throw new Error(`This project's ${installed} is too old: it takes ${allowed}`);
+  const tooOld = `This project's ${installed} is too old: it takes ${allowed}`;
+  if (!accepts(opened.client)) throw new Error(tooOld);
   const answering = opened.client.connect().then(() => opened.client.get(key));
-  const timeUp = delay(CONNECT_TIMEOUT, undefined).then(() =>
-    Promise.reject({ code: 'ETIMEDOUT' }),
-  );
+  const timeUp = delay(CONNECT_TIMEOUT).then(() => Promise.reject({ code: 'ETIMEDOUT' }));
   await Promise.race([answering, timeUp]).catch((error: unknown) => (reason ??= error));
   // Also when only `SELECT` has failed, after which ioredis would go on in database 0.
   if (reason === undefined) return opened;

@@ -34,28 +34,25 @@ export function parseRequest(args: string[], defaultUrl: string | undefined): Re
   const { values, positionals } = parse(args);
   if (values.help) return undefined;
   const { redis = defaultUrl, prefix, json, watch } = values;
-  const [command, ...names] = positionals;
+  const [command, name, ...others] = positionals;
   const [isName, aName] = CIRCUIT_NAME;
 
   if (!isName(prefix)) throw new UsageError(`--prefix must be ${aName}`);
-  if (command === 'status') {
-    if (names.length > 0) throw new UsageError('status takes no name');
-    return { command, watch, url: redisUrl(redis), prefix, json };
-  }
+  if (command === 'status' && positionals.length > 1) throw new UsageError('status takes no name');
+  if (command === 'status') return { command, watch, url: redisUrl(redis), prefix, json };
   if (command !== 'isolate' && command !== 'close') {
     throw new UsageError('The command must be status, isolate or close');
   }
-  if (names.length !== 1 || !isName(names[0]))
-    throw new UsageError(`${command} takes one name, ${aName}`);
+  if (others.length || !isName(name)) throw new UsageError(`${command} takes one name, ${aName}`);
   if (watch) throw new UsageError('--watch goes with status only');
   // It would be stored and shown, password and all.
-  if (/^rediss?:/i.test(names[0])) throw new UsageError('A Redis URL goes after --redis');
-  return { command, name: names[0], url: redisUrl(redis), prefix, json };
+  if (/^rediss?:/i.test(name)) throw new UsageError('A Redis URL goes after --redis');
+  return { command, name, url: redisUrl(redis), prefix, json };
 }
 
-function parse(
-  args: string[],
-): ReturnType<typeof parseArgs<{ options: typeof OPTIONS; allowPositionals: true }>> {
+type Parsed = ReturnType<typeof parseArgs<{ options: typeof OPTIONS; allowPositionals: true }>>;
+
+function parse(args: string[]): Parsed {
   try {
     return parseArgs({ args, options: OPTIONS, allowPositionals: true });
   } catch (error) {
@@ -67,7 +64,6 @@ function parse(
 function redisUrl(text: string | undefined): URL {
   if (!text) throw new UsageError('Say where Redis is, with --redis <url> or REDIS_URL');
   if (/^rediss?:\/\/./.test(text) && URL.canParse(text)) return new URL(text);
-  throw new UsageError(
-    'The Redis URL must have the form redis[s]://[user:password@]host[:port][/db]',
-  );
+  const form = 'redis[s]://[user:password@]host[:port][/db]';
+  throw new UsageError(`The Redis URL must have the form ${form}`);
 }

@@ -1,14 +1,15 @@
-import { fleetKey, type FleetAddress } from '../redis/connection';
-import { giveCommand, listCircuits, type FleetEntry } from '../redis/operations';
-import { driverFor } from '../redis/redis-driver';
+import { quote } from '../node/shown-text';
+import { addressOf, fleetKey } from '../redis/connection';
+import { Operator, type FleetEntry } from '../redis/operator';
 import { canonicalName } from '../registry/checked-name';
 import { delay } from '../support/abort';
-import { quote } from '../support/shown-text';
 import { connect } from './project-client';
 import type { Request } from './request';
 import { statusTable } from './status-table';
 
 const WATCH_INTERVAL = 1000;
+const UNKNOWN =
+  ' The fleet had no record of that name: check its spelling (an origin has no path), and --prefix.';
 
 /** Carries out a request and prints the result. Rejects if Redis has not confirmed it. */
 export async function serve(request: Request): Promise<void> {
@@ -17,65 +18,58 @@ export async function serve(request: Request): Promise<void> {
   else print(await withFleet(request, list), request);
 }
 
+export function complain(error: unknown, more: string): void {
+  console.error(`ofetch-breaker: ${(error as Error).message}${more}`);
+}
+
 async function steer(request: Extract<Request, { name: string }>): Promise<void> {
-  const { command, json } = request;
   const name = canonicalName(request.name);
-  const state = command === 'isolate' ? 'isolated' : 'closed';
-  const known = await withFleet(request, (it) => giveCommand(it, request.name, state)).catch(
-    (error: unknown) => {
-      throw new Error(
-        `Redis has not confirmed that ${quote(name)} is ${state}. ${(error as Error).message}`,
-      );
-    },
+  const state = request.command === 'isolate' ? 'isolated' : 'closed';
+  const claim = `${quote(name)} is ${state}.`;
+  const known = await withFleet(request, (it) => it.give(request.name, state)).catch(
+    (error: unknown) =>
+      Promise.reject(
+        new Error(`Redis has not confirmed that ${claim} ${(error as Error).message}`),
+      ),
   );
-  const doubt = known
-    ? ''
-    : ' The fleet had no record of that name: check its spelling (an origin has no path), and --prefix.';
-  console.log(
-    json ? JSON.stringify({ name, state, known }) : `${quote(name)} is ${state}.${doubt}`,
-  );
+  if (request.json) console.log(JSON.stringify({ name, state, known }));
+  else console.log(known ? claim : claim + UNKNOWN);
 }
 
 /** A terminal is redrawn each second, and anything else gets each change. Only the first answer must come. */
 async function watch(request: Request): Promise<never> {
   const isRedrawn = process.stdout.isTTY && !request.json;
   let shown: string | undefined;
-  const show = (state: string, draw: () => void): void => {
+  const show = (state: string, draw: () => void): Promise<void> => {
     if (isRedrawn) console.clear();
     if (isRedrawn || state !== shown) draw();
     shown = state;
+    return delay(WATCH_INTERVAL);
+  };
+  const follow = async (operator: Operator): Promise<never> => {
+    for (;;) {
+      const entries = await list(operator);
+      const lasting = entries.map(({ retryAfter, ...rest }) => rest);
+      await show(JSON.stringify(lasting), () => print(entries, request));
+    }
   };
   for (;;) {
-    await withFleet(request, async (address) => {
-      for (;;) {
-        const entries = await list(address);
-        show(JSON.stringify(entries.map(({ retryAfter, ...lasting }) => lasting)), () =>
-          print(entries, request),
-        );
-        await delay(WATCH_INTERVAL, undefined);
-      }
-    }).catch((error: unknown) => {
-      if (shown === undefined) throw error;
-      show('trouble', () =>
-        console.error(`ofetch-breaker: ${(error as Error).message}. Still trying.`),
-      );
-    });
-    await delay(WATCH_INTERVAL, undefined);
+    const error = await withFleet(request, follow).catch((it: unknown) => it);
+    if (shown === undefined) throw error;
+    await show('trouble', () => complain(error, '. Still trying.'));
   }
 }
 
 async function withFleet<T>(
   { url, prefix }: Request,
-  use: (address: FleetAddress) => Promise<T>,
+  use: (it: Operator) => Promise<T>,
 ): Promise<T> {
   const { client, close } = await connect(url, fleetKey(prefix, 'version'));
-  return use({ driver: driverFor(client), prefix, member: crypto.randomUUID() }).finally(close);
+  return use(new Operator(addressOf(client, prefix))).finally(close);
 }
 
-function list(address: FleetAddress): Promise<FleetEntry[]> {
-  return listCircuits(address, (error, name) =>
-    console.error(`ofetch-breaker: ${error.message}: ${quote(name)}`),
-  );
+function list(operator: Operator): Promise<FleetEntry[]> {
+  return operator.list((error, name) => complain(error, `: ${quote(name)}`));
 }
 
 function print(entries: FleetEntry[], { json }: Request): void {

@@ -1,6 +1,5 @@
 import 'reflect-metadata';
-import { CallerLayer } from '../options/caller-layer';
-import { overlay } from '../options/settings';
+import { CallerLayer, overlay } from '../options/settings';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
 import { REGISTRY } from '../registry/circuit-breaker-registry';
 import { defaultRegistry } from '../registry/default-registry';
@@ -9,13 +8,10 @@ import type { CircuitBrokenDecorator, CircuitBrokenOptions } from './decorator-t
 import { guardClass, type Class } from './guard-class';
 import { GUARDED, guardMethod } from './guard-method';
 
-const RULES = {
-  ...CIRCUIT_RULES,
-  registry: REGISTRY,
-  timeout: DURATION,
-  idleTimeout: DURATION,
-  fallback: FUNCTION,
-};
+const OWN = { registry: REGISTRY, timeout: DURATION, idleTimeout: DURATION, fallback: FUNCTION };
+
+/** A legacy decorator is given a key and a descriptor, and a standard one a context. */
+type Place = [key?: string | symbol | DecoratorContext, descriptor?: PropertyDescriptor];
 
 /**
  * Puts an async method or an async generator behind a circuit named `Class.method`. On a class, it puts
@@ -29,17 +25,13 @@ export function CircuitBroken(options: CircuitBrokenOptions = {}, ...extra: unkn
     throw new TypeError('Write @CircuitBroken() with its parentheses');
   }
   const { registry = defaultRegistry, ...rest } = { ...options };
-  rejectProblems(layerProblems(options, RULES, registry));
+  rejectProblems(layerProblems(options, { ...CIRCUIT_RULES, ...OWN }, registry));
   const { name, timeout, idleTimeout, fallback, ...circuit } = overlay(undefined, rest);
   if (typeof name === 'string') circuit.stateProvider?.serve(registry, name);
   const layer = new CallerLayer(circuit);
   const decoration = { registry, layer, name, timeout, idleTimeout, fallback };
 
-  return (
-    target: object,
-    key?: string | symbol | DecoratorContext,
-    descriptor?: PropertyDescriptor,
-  ) => {
+  return (target: object, ...[key, descriptor]: Place) => {
     if (key !== undefined && typeof key !== 'object') {
       const site = { key, isStatic: typeof target === 'function', declaredOn: target };
       const value = guardMethod(descriptor?.value, site, decoration);

@@ -1,5 +1,5 @@
-import type { CallerLayer } from '../options/caller-layer';
 import type { LayerOptions } from '../options/circuit-options';
+import type { CallerLayer } from '../options/settings';
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 
 /** Written as methods, so that a function may declare the method's own `this` and argument types. */

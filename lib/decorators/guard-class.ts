@@ -1,4 +1,4 @@
-import { field } from '../support/values';
+import { field, ownValue } from '../support/values';
 import type { Decoration } from './decorator-types';
 import { GUARDED, guardMethod, passFor, tagOf, type Method } from './guard-method';
 
@@ -20,17 +20,10 @@ const LIFECYCLE_HOOKS: unknown[] = [
 const unguarded = new WeakMap<object, Method>();
 
 /** A class, as its decorator is given it. */
-export interface Class {
-  readonly name: string;
-  readonly prototype: object;
-}
+export type Class = { readonly name: string; readonly prototype: object };
 
 /** A method, and the object along the prototype chain that has it. */
-interface FoundMethod {
-  readonly key: string | symbol;
-  readonly method: Method;
-  readonly holder: object;
-}
+type FoundMethod = { key: string | symbol; method: Method; holder: object };
 
 /** Guards the async methods of a class. Inherited ones are overridden, so that its base stays as it was. */
 export function guardClass(type: Class, decoration: Decoration): void {
@@ -53,36 +46,28 @@ export function guardClass(type: Class, decoration: Decoration): void {
       Object.defineProperty(owner, key, { value, writable: true, configurable: true });
     }
   }
-  if (count === 0) {
-    throw new TypeError(
-      `@CircuitBroken() found no async method to guard in class ${type.name}. ` +
-        'Where a compiler or another decorator hides `async`, decorate each method.',
-    );
-  }
+  if (count > 0) return;
+  const advice = 'Where a compiler or another decorator hides `async`, decorate each method.';
+  throw new TypeError(
+    `@CircuitBroken() found no async method to guard in class ${type.name}. ${advice}`,
+  );
 }
 
 /** Under another decorator's wrapper, only what `emitDecoratorMetadata` has recorded still says. */
 function isAsync({ key, method, holder }: FoundMethod): boolean {
   const returned: unknown = Reflect.getOwnMetadata('design:returntype', holder, key);
-  return (
-    unguarded.has(method) ||
-    tagOf(method).startsWith('Async') ||
-    field(returned, 'name') === 'Promise'
-  );
+  const isDeclared = tagOf(method).startsWith('Async') || field(returned, 'name') === 'Promise';
+  return isDeclared || unguarded.has(method);
 }
 
 /** Own and inherited methods, but not overridden ones. Read from descriptors, so that no getter runs. */
 export function methodsOf(owner: object): FoundMethod[] {
-  const seen = new Set<PropertyKey>(['constructor']);
-  const methods: FoundMethod[] = [];
+  const found = new Map<string | symbol, FoundMethod>();
   for (let holder: object | null = owner; holder; holder = Reflect.getPrototypeOf(holder)) {
     for (const key of Reflect.ownKeys(holder)) {
-      const method: unknown = Reflect.getOwnPropertyDescriptor(holder, key)?.value;
-      if (typeof method === 'function' && !seen.has(key)) {
-        methods.push({ key, method: method as Method, holder });
-      }
-      seen.add(key);
+      if (!found.has(key)) found.set(key, { key, method: ownValue(holder, key) as Method, holder });
     }
   }
-  return methods;
+  found.delete('constructor');
+  return [...found.values()].filter(({ method }) => typeof method === 'function');
 }

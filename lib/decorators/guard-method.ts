@@ -2,11 +2,12 @@ import type { ExecuteOptions, StreamOptions } from '../call/call-options';
 import { guardedCall } from '../call/guarded-call';
 import { guardedStream } from '../call/guarded-stream';
 import { misuse } from '../classify/finding';
+import type { CallTerms } from '../parts/trait-source';
 import { checkedName } from '../registry/checked-name';
 import { attempt } from '../support/reject-later';
-import { isObject, unlessThrown } from '../support/values';
+import { isObject, unlessThrown, type ErrorLike } from '../support/values';
 import type { Decoration } from './decorator-types';
-import { MethodCall, outsideMethods } from './method-call';
+import { fallbackOf, MethodCall } from './method-call';
 import { namerOf, type MethodSite } from './method-names';
 
 export type Method = (this: unknown, ...args: unknown[]) => unknown;
@@ -17,6 +18,9 @@ export const GUARDED = 'ofetch-breaker:circuits';
 /** Puts a method's circuit in its registry before any call on `self`, unless only a call can name it. */
 export type Register = (self: object) => void;
 
+type MethodOptions = ExecuteOptions<unknown> & CallTerms & Pick<StreamOptions, 'idleTimeout'>;
+
+const ONLY_METHODS = '@CircuitBroken() decorates methods';
 const OBSERVABLE =
   'returned an Observable, which @CircuitBroken() cannot guard. Pipe it through withCircuit() from ofetch-breaker/nest.';
 const HIDDEN_GENERATOR =
@@ -25,29 +29,20 @@ const HIDDEN_GENERATOR =
 
 /** The function that takes a method's place. */
 export function guardMethod(value: unknown, site: MethodSite, decoration: Decoration): Method {
-  const [method, key, namesFor] = [value as Method, String(site.key), namerOf(site, decoration)];
-  if (typeof value !== 'function')
-    throw new TypeError(`@CircuitBroken() decorates methods, and ${key} is not one`);
-  const { registry, layer, timeout, idleTimeout, fallback: own } = decoration;
+  const [method, key] = [value as Method, String(site.key)];
+  if (typeof value !== 'function') throw new TypeError(`${ONLY_METHODS}, and ${key} is not one`);
+  const { registry, layer, timeout, idleTimeout, fallback } = decoration;
+  const namesFor = namerOf(site, decoration);
 
-  function begin(self: unknown, args: unknown[]): [MethodCall, ExecuteOptions<unknown>] {
+  function begin(self: unknown, args: unknown[]): [MethodCall, MethodOptions] {
     const { name, sourceOf } = namesFor(self);
     // The circuits of a `name` function can be evicted; a method's own cannot.
     const isFixed = typeof name === 'string';
     const circuit = registry.obtain(isFixed ? name : checkedName(name.apply(self, args)), isFixed);
     const call = new MethodCall(circuit.gate);
-    const fallback =
-      own && ((error: unknown) => outsideMethods(() => own.call(self, error, ...args)));
-    const signal = call.outer?.context.signal;
-    const options = {
-      timeout,
-      idleTimeout,
-      signal,
-      fallback,
-      data: { args },
-      source: sourceOf(args),
-    };
-    return [call, options];
+    const [signal, source] = [call.outer?.context.signal, sourceOf(args)];
+    const own = fallback && fallbackOf(fallback, self, args);
+    return [call, { timeout, idleTimeout, signal, fallback: own, data: { args }, source }];
   }
 
   const check = (result: unknown): Error | undefined =>
@@ -59,9 +54,9 @@ export function guardMethod(value: unknown, site: MethodSite, decoration: Decora
       const task = (): unknown => {
         const result = call.run(() => method.apply(this, args));
         // A query builder can be both awaited and iterated, and is then meant to be awaited.
-        if (hasMethods(result, 'then') || !hasMethods(result, Symbol.asyncIterator, 'next'))
-          return result;
-        throw misuse(`${key}() ${HIDDEN_GENERATOR}`);
+        const isIterator = hasMethods(result, Symbol.asyncIterator, 'next');
+        if (isIterator && !hasMethods(result, 'then')) throw misuse(`${key}() ${HIDDEN_GENERATOR}`);
+        return result;
       };
       return guardedCall(call, layer, task, options, check);
     });
@@ -69,8 +64,7 @@ export function guardMethod(value: unknown, site: MethodSite, decoration: Decora
 
   async function* stream(this: unknown, ...args: unknown[]): AsyncGenerator<unknown, void> {
     const [call, options] = begin(this, args);
-    const source = (): AsyncIterable<unknown> =>
-      resumedIn(call, call.run(() => method.apply(this, args)) as AsyncGenerator);
+    const source = (): AsyncIterable<unknown> => call.resuming(() => method.apply(this, args));
     return yield* guardedStream(call, layer, source, options as StreamOptions<unknown>);
   }
 
@@ -89,28 +83,17 @@ export function tagOf(method: Method): string {
   return String(Reflect.get(method, Symbol.toStringTag));
 }
 
-/** A generator's code runs each time that it is resumed, and not when it is called. */
-function resumedIn(call: MethodCall, generator: AsyncGenerator): AsyncIterable<unknown> {
-  const resume = (move: 'next' | 'return' | 'throw') => (value: unknown) =>
-    call.run(() => generator[move](value));
-  const resumed = { next: resume('next'), return: resume('return'), throw: resume('throw') };
-  return { [Symbol.asyncIterator]: () => resumed };
-}
-
 /** Some results throw when they are asked for what they lack, as envalid's does. */
 function hasMethods(value: unknown, ...keys: PropertyKey[]): boolean {
-  if (!isObject(value)) return false;
-  return !!unlessThrown(() =>
-    keys.every((key) => key in value && typeof value[key] === 'function'),
-  );
+  const it = value as ErrorLike;
+  const has = (key: PropertyKey): boolean => key in it && typeof it[key] === 'function';
+  return isObject(value) && !!unlessThrown(() => keys.every(has));
 }
 
 /** Nest keeps routes, guards and cron jobs as metadata on the function: lose it, and a guard is skipped. */
 export function passFor(replacement: Method, original: object): void {
   const { prototype: _, ...properties } = Object.getOwnPropertyDescriptors(original);
   Object.defineProperties(replacement, properties);
-  for (const key of Reflect.getMetadataKeys(original) as unknown[]) {
-    if (key !== GUARDED)
-      Reflect.defineMetadata(key, Reflect.getMetadata(key, original), replacement);
-  }
+  const keys = (Reflect.getMetadataKeys(original) as unknown[]).filter((key) => key !== GUARDED);
+  for (const it of keys) Reflect.defineMetadata(it, Reflect.getMetadata(it, original), replacement);
 }

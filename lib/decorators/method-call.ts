@@ -3,10 +3,11 @@ import type { Admission, Admitted, Gate } from '../call/guarded-call';
 import type { CircuitGate } from '../circuit/circuit-gate';
 import type { CircuitContext, Judgement, Outcome } from '../classify/outcome';
 import type { BrokenCircuitError } from '../errors/broken-circuit-error';
-import type { CallerLayer } from '../options/caller-layer';
+import type { CallerLayer } from '../options/settings';
 import type { CallTerms } from '../parts/trait-source';
 import { SyncScope } from '../support/scope';
 import { sharedByBuilds } from '../support/shared-by-builds';
+import type { Decoration } from './decorator-types';
 import { errorTrail } from './error-trail';
 import { Probe } from './probe';
 
@@ -27,10 +28,11 @@ export function currentSignal(): AbortSignal {
   );
 }
 
-/** Runs a fallback. A refusal's runs at once, and must not be given the signal of a method around the call. */
-export function outsideMethods<Result>(fn: () => Result): Result {
-  return running.run(undefined, fn);
+/** A call's fallback. A refusal's runs at once, and must not be given the signal of a method around the call. */
+export function fallbackOf(fallback: Fallback, self: unknown, args: unknown[]): Fallback {
+  return (error) => running.run(undefined, () => fallback.call(self, error, ...args));
 }
+type Fallback = NonNullable<Decoration['fallback']>;
 
 /**
  * One call of a decorated method. It stands between the call and its circuit because methods call each
@@ -66,6 +68,15 @@ export class MethodCall implements Gate, Admitted {
   /** Runs the method's own code, which may ask for its signal or call other guarded methods. */
   run<Result>(fn: () => Result): Result {
     return running.run(this, this.#probe?.following(fn) ?? fn);
+  }
+
+  /** A generator's code runs each time that it is resumed, and not only when it is made. */
+  resuming(make: () => unknown): AsyncIterable<unknown> {
+    const made = this.run(make) as AsyncGenerator;
+    const by = (move: 'next' | 'return' | 'throw') => (it: unknown) =>
+      this.run(() => made[move](it));
+    const resumed = { next: by('next'), return: by('return'), throw: by('throw') };
+    return { [Symbol.asyncIterator]: () => resumed };
   }
 
   beginStream(head: Outcome): Judgement {

@@ -17,17 +17,12 @@ interface Names {
   readonly sourceOf: (args: unknown[]) => TraitSource;
 }
 
-/** For each registry and each name, those who have asked for it, in order. */
-const claims = sharedByBuilds(
-  'methodNames',
-  () => new WeakMap<object, Map<string, WeakRef<object>[]>>(),
-);
+/** For each name, those who have asked for it, in order. */
+type Claims = Map<string, WeakRef<object>[]>;
+const claims = sharedByBuilds('methodNames', () => new WeakMap<object, Claims>());
 
 /** Gives the names for a call's `this`. They are settled when a class is first met. */
-export function namerOf(
-  site: MethodSite,
-  { name, registry }: Decoration,
-): (self: unknown) => Names {
+export function namerOf(site: MethodSite, decoration: Decoration): (self: unknown) => Names {
   const known = new WeakMap<object, Names>();
   return (self) => {
     // A method that was detached from its object has no `this`.
@@ -38,17 +33,15 @@ export function namerOf(
     const className = type.name || 'anonymous';
     const label = `${className}.${String(site.key)}`;
     const [wish, owner] = site.isClassWide ? [className, type] : [label, {}];
-    known.set(
-      type,
-      (names = { name: name ?? claim(registry, wish, owner), sourceOf: functionTraits(label) }),
-    );
+    const name = decoration.name ?? claim(decoration.registry, wish, owner);
+    known.set(type, (names = { name, sourceOf: functionTraits(label) }));
     return names;
   };
 }
 
 /** `name` for the first owner to ask for it, `name#2` for the second, and so on. */
 function claim(registry: object, name: string, owner: object): string {
-  const all = claims.get(registry) ?? new Map<string, WeakRef<object>[]>();
+  const all = claims.get(registry) ?? (new Map() as Claims);
   const owners = all.get(name) ?? [];
   claims.set(registry, all.set(name, owners));
   const place =

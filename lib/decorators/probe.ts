@@ -1,7 +1,7 @@
 import type { Call } from '../call/call';
 import type { CircuitGate } from '../circuit/circuit-gate';
 import type { CircuitContext } from '../classify/outcome';
-import type { CallerLayer } from '../options/caller-layer';
+import type { CallerLayer } from '../options/settings';
 import { newAsyncScope, SyncScope, type Scope } from '../support/scope';
 import { unlessThrown } from '../support/values';
 

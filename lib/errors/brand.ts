@@ -12,9 +12,8 @@ export function brand(errorClass: { prototype: Error }, name: string): void {
   });
   Object.defineProperty(errorClass, Symbol.hasInstance, {
     value(this: unknown, value: unknown): boolean {
-      return this === errorClass
-        ? isObject(value) && mark in value
-        : Function.prototype[Symbol.hasInstance].call(this, value);
+      if (this === errorClass) return isObject(value) && mark in value;
+      return Function.prototype[Symbol.hasInstance].call(this, value);
     },
   });
 }

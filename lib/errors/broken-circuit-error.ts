@@ -1,15 +1,11 @@
-import { VERSION } from '../support/shared-by-builds';
+import { sharedByBuilds } from '../support/shared-by-builds';
 import { unlessThrown } from '../support/values';
 import { brand } from './brand';
 import { findCause } from './find-cause';
 
-/** Where on the global object, for both builds, `refusal: 'response'` leaves its reader. */
-export const REFUSAL_READER = Symbol.for(`ofetch-breaker.refusalReader@${VERSION}`);
-
-/** Knows a refusal that was given as a response, also in the error that an SDK made of it. */
-interface RefusalReader {
-  read(value: unknown): BrokenCircuitError | undefined;
-}
+/** Once there are any, knows a refusal that was given as a response, also in the error that an SDK made of it. */
+export const refusalResponses = sharedByBuilds('refusals', (): { read?: RefusalReader } => ({}));
+type RefusalReader = (value: unknown) => BrokenCircuitError | undefined;
 
 /** `gate` tells circuits apart where their names do not. Until a probe has failed, the trouble may be a blip. */
 type RefusalSource = Readonly<{ gate: object; hasProbeFailed: boolean }>;
@@ -87,8 +83,8 @@ export class BrokenCircuitError extends Error {
 
   /** @internal The refusal that one error or response stands for, whatever its causes. */
   static of(value: unknown): BrokenCircuitError | undefined {
-    const reader = (globalThis as { [REFUSAL_READER]?: RefusalReader })[REFUSAL_READER];
-    return unlessThrown(() => (value instanceof BrokenCircuitError ? value : reader?.read(value)));
+    const { read } = refusalResponses;
+    return unlessThrown(() => (value instanceof BrokenCircuitError ? value : read?.(value)));
   }
 
   /** @internal */

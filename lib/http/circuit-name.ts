@@ -1,7 +1,7 @@
 import { checkedName } from '../registry/checked-name';
 import { unlessThrown } from '../support/values';
-import type { ClientOptions, HttpCircuitOptions, NamedRequest } from './http-types';
-import { headersOf, hrefOf, methodOf, type Init, type Target } from './request-parts';
+import type { ClientOptions, HttpCircuitOptions } from './http-types';
+import { headersOf, hrefOf, methodOf, type GivenBody, type Outgoing } from './request-parts';
 
 /** Bounds `knownOrigins`, above a registry's default capacity. */
 const MAX_KNOWN = 16_000;
@@ -9,22 +9,25 @@ const MAX_KNOWN = 16_000;
 /** Origins as `URL` wrote them. Each maps to itself, so that no slice keeps a whole URL alive. */
 const knownOrigins = new Map<string, string>();
 
+type Naming = Pick<HttpCircuitOptions & ClientOptions, 'name' | 'fetch'>;
+
 /** The name of a request's circuit, or `undefined` if none guards it. Throws what `name` throws. */
 export function circuitName(
-  { name, fetch }: Pick<HttpCircuitOptions & ClientOptions, 'name' | 'fetch'>,
-  target: Target,
-  init: Init,
-  body: NamedRequest['body'],
+  { name, fetch }: Naming,
+  outgoing: Outgoing,
+  body: GivenBody,
 ): string | undefined {
-  const href = hrefOf(target);
+  const href = hrefOf(outgoing.request);
   if (name === undefined) return httpOrigin(href);
   if (typeof name === 'string') {
     // Only a custom `fetch` can make something of a URL that does not resolve.
     return httpOrigin(href) || (fetch && !resolveUrl(href)) ? name : undefined;
   }
   const url = httpUrl(href);
-  const method = methodOf(target, init);
-  return url && checkedName(name(url, { method, headers: headersOf(target, init), body }));
+  if (!url) return undefined;
+  const given = headersOf(outgoing);
+  const headers = given instanceof Headers ? given : new Headers(given);
+  return checkedName(name(url, { method: methodOf(outgoing), headers, body }));
 }
 
 /**

@@ -17,24 +17,17 @@ const MAX_SHARERS = 10;
  * `fetch` leaves a listener on a signal for each request, so only the first call passes a signal on. Later
  * ones pass a stand-in that follows it, and share that, because a new signal costs more than a whole call.
  */
-const usedSignals = new WeakMap<
-  AbortSignal,
-  { standIn: AbortController; sharers: number } | null
->();
+const usedSignals = new WeakMap<AbortSignal, { standIn?: AbortController; sharers: number }>();
 
 function standInFor(signal: AbortSignal): AbortController | undefined {
-  let use = usedSignals.get(signal);
-  if (use === undefined) return void usedSignals.set(signal, null);
-  if (!use || ++use.sharers > MAX_SHARERS) {
-    usedSignals.set(signal, (use = { standIn: new AbortController(), sharers: 1 }));
-  }
-  return use.standIn;
+  const use = usedSignals.get(signal);
+  if (!use) usedSignals.set(signal, { sharers: 0 });
+  else if (use.sharers++ % MAX_SHARERS === 0) use.standIn = new AbortController();
+  return use?.standIn;
 }
 
 /** Stops following a signal for a body whose end nobody saw. Older dates of workerd lack the class. */
-const droppedBodies = unlessThrown(
-  () => new FinalizationRegistry((own: CallSignal) => own.dispose()),
-);
+const dropped = unlessThrown(() => new FinalizationRegistry((own: CallSignal) => own.dispose()));
 
 /** One request on the wire, with its deadline and its signal. */
 export class Exchange {
@@ -53,7 +46,7 @@ export class Exchange {
     readonly options: Init,
     readonly timeout?: number,
   ) {
-    this.signal = signalOf(request, options);
+    this.signal = signalOf(this);
   }
 
   get isAborted(): boolean {
@@ -64,7 +57,7 @@ export class Exchange {
   send(): Promise<Response> {
     const { transport, request, options, signal, timeout } = this;
     return attempt(() => {
-      this.#hadSpentBody = hasSpentBody(request, options);
+      this.#hadSpentBody = hasSpentBody(this);
       const standIn = signal && options?.signal ? standInFor(signal) : undefined;
       if (timeout || standIn) this.#own = new CallSignal(timeout ? undefined : standIn);
       this.#isSignalShared = !!standIn;
@@ -78,10 +71,8 @@ export class Exchange {
 
   /** Ends an exchange that got no response. Returns what the circuit should judge. */
   fail(error: unknown): unknown {
-    unlessThrown(() => {
-      if (isCallersFault(error, this.request, this.options, this.#hadSpentBody))
-        markEnding(error, 'never-asked');
-    });
+    const isOurs = unlessThrown(() => isCallersFault(error, this, this.#hadSpentBody));
+    if (isOurs) markEnding(error as object, 'never-asked');
     return this.end(error);
   }
 
@@ -104,15 +95,14 @@ export class Exchange {
 
     const follow = (): void => {
       own.follow(signal);
-      if (watch) droppedBodies?.register(watch, own);
+      if (watch) dropped?.register(watch, own);
     };
     // A body that is dropped unread must leave no listener on a signal that goes on being used.
     if (watch && this.#isSignalShared) watch.onRead(follow);
-    else if (watch ?? unlessThrown(() => (response.body as NodeStream).once?.('close', end)))
-      follow();
+    else if (watch ?? unlessThrown(() => (response.body as NodeBody).once('close', end))) follow();
     return watch;
   }
 }
 
 /** The body of a response from node-fetch. */
-type NodeStream = Response['body'] & { once?(event: 'close', listener: () => void): object };
+type NodeBody = Response['body'] & { once(event: 'close', listener: () => void): object };

@@ -4,14 +4,14 @@ import { OriginCircuit } from '../circuit/origin-circuit';
 import type { CircuitContext, Judgement, Outcome } from '../classify/outcome';
 import { recognise } from '../classify/recognise';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
-import { attempt, rejection, rejectLater } from '../support/reject-later';
+import { rejection, rejectLater } from '../support/reject-later';
 import { BodyWatch } from './body-watch';
 import { circuitName } from './circuit-name';
 import type { Config } from './client-config';
 import { Exchange } from './exchange';
-import type { NamedRequest, Transport } from './http-types';
+import type { Transport } from './http-types';
 import { refusalResponse } from './refusal-response';
-import type { Init, Target } from './request-parts';
+import type { GivenBody, Outgoing } from './request-parts';
 import { requestTraits } from './request-traits';
 
 /** One call, from its admission to its end. It stays admitted through retries, and counts once. */
@@ -28,8 +28,9 @@ export class HttpCall {
   constructor(protected readonly config: Config) {}
 
   /** Runs the call as `fetch` would. One that `isCounted` has been admitted by a client of this registry. */
-  runNatively(exchange: Exchange, isCounted: boolean): Promise<Response> {
-    const sending = isCounted ? exchange.send() : this.send(exchange, exchange.options?.body);
+  runNatively(sent: Outgoing, send: Transport, isCounted = false): Promise<Response> {
+    const exchange = new Exchange(send, sent.request, sent.options, this.config.defaults.timeout);
+    const sending = isCounted ? exchange.send() : this.send(exchange, sent.options?.body);
     return sending.then(
       (response) => {
         this.limitIdleTime(response);
@@ -47,11 +48,11 @@ export class HttpCall {
   }
 
   /** Sends an attempt through its request's circuit. `body` is the caller's. Throws what `name` throws. */
-  protected send(exchange: Exchange, body: NamedRequest['body']): Promise<Response> {
+  protected send(exchange: Exchange, body: GivenBody): Promise<Response> {
     const { request, options, signal, timeout } = exchange;
     if (signal?.aborted) return rejectLater(signal.reason);
     const { registry, layer, traits, isBypassed } = this.config;
-    const name = circuitName(this.config, request, options, body);
+    const name = circuitName(this.config, exchange, body);
     const data = { request, options };
     if (this.#context && name === this.#context.name) {
       Object.assign(this.#context, { signal, data });
@@ -76,9 +77,9 @@ export class HttpCall {
   }
 
   /** Whether another attempt may go out: the circuit allows one, or it is for another circuit. */
-  protected maySend(request: Target, options: Init, body: NamedRequest['body']): boolean {
+  protected maySend(next: Outgoing, body: GivenBody): boolean {
     if (this.#call?.gate.mayRetry(this.#call) !== false) return true;
-    return circuitName(this.config, request, options, body) !== this.#context?.name;
+    return circuitName(this.config, next, body) !== this.#context?.name;
   }
 
   /** Applies `idleTimeout` to a response's body, whoever will read it. */
@@ -132,18 +133,4 @@ export class HttpCall {
     if (signal?.aborted && recognise(undefined, signal) === 'cancellation') return false;
     return !!this.#judgement?.allowsFallback || !!BrokenCircuitError.find(error);
   }
-}
-
-/** A call of the standard `fetch`, which `send` passes on. */
-export function fetchNatively(
-  config: Config,
-  target: Target,
-  init: Init,
-  send: Transport,
-  isCounted = false,
-): Promise<Response> {
-  const { timeout } = config.defaults;
-  return attempt(() =>
-    new HttpCall(config).runNatively(new Exchange(send, target, init, timeout), isCounted),
-  );
 }

@@ -1,10 +1,11 @@
 // A client's `native` can be the global `fetch`, or lie under a wrapper that is. Then what a client
 // sends to the global comes back to the library, and must be neither sent round again nor counted twice.
+import { attempt } from '../support/reject-later';
 import { newAsyncScope, type Scope } from '../support/scope';
 import { sharedByBuilds } from '../support/shared-by-builds';
 import { httpOrigin } from './circuit-name';
 import type { Transport } from './http-types';
-import { hrefOf, type Target } from './request-parts';
+import { hrefOf, type Outgoing, type Target } from './request-parts';
 
 /** A request that a client has given to a transport, and that has no response yet. */
 export interface Handover {
@@ -48,16 +49,11 @@ export function passesOnAtOnce(wrapper: Transport, next: Transport): void {
   if (next === shared.original || shared.natives.has(next)) shared.natives.add(wrapper);
 }
 
-/** Whether a client is sending this request, and so has counted it or chosen not to. */
-export function isHandedOver(target: Target): boolean {
-  return handoverOf(target) !== undefined;
-}
-
 /** Calls `send` so that a `native` which the request reaches knows where it came from. */
 export function handOver(
   handover: Handover,
-  init: RequestInit | undefined,
   send: Transport,
+  init?: RequestInit,
 ): Promise<Response> {
   const { target } = handover;
   const before = shared.current;
@@ -67,9 +63,8 @@ export function handOver(
     const isFollowed = mayBeWrapped(send) && httpOrigin(hrefOf(target)) !== undefined;
     const storage = isFollowed && (shared.storage ??= newAsyncScope());
     if (!storage) return send(target, init);
-    return Promise.resolve(storage.run(handover, () => send(target, init))).finally(() => {
-      handover.isOver = true;
-    });
+    const sending = Promise.resolve(storage.run(handover, () => send(target, init)));
+    return sending.finally(() => (handover.isOver = true));
   } finally {
     shared.current = before;
   }
@@ -81,12 +76,7 @@ function mayBeWrapped(send: Transport): boolean {
 }
 
 /** Makes a call of `native`. One that `isCounted` has come from a client of the same registry. */
-type Guard = (
-  target: Target,
-  init: RequestInit | undefined,
-  send: Transport,
-  isCounted: boolean,
-) => Promise<Response>;
+type Guard = (request: Outgoing, send: Transport, isCounted: boolean) => Promise<Response>;
 
 /** A client's `native` function, which knows whether it has replaced the global `fetch`. */
 export class NativeFetch {
@@ -108,9 +98,9 @@ export class NativeFetch {
       }
       this.#noticeGlobal(hasComeBack && !own);
       const next = hasComeBack || (this.#isInstalled && !own) ? this.#replaced : transport;
-      const send: Transport = (_, sent) =>
-        handOver({ target, transport, registry, outer }, sent, next);
-      return guard(target, init, send, isCounted);
+      const handover = { target, transport, registry, outer };
+      const send: Transport = (_, sent) => handOver(handover, next, sent);
+      return attempt(() => guard({ request: target, options: init }, send, isCounted));
     };
     shared.natives.add(this.fetch);
   }
@@ -123,20 +113,19 @@ export class NativeFetch {
   /** The function, for a caller that may be about to make it the global one. */
   giveOut(): Transport {
     shared.isNativeInUse = true;
-    const notice = (): void => this.#noticeGlobal(false);
-    notice();
-    void Promise.resolve().then(notice);
+    this.#noticeGlobal(false);
+    void Promise.resolve(false).then(this.#noticeGlobal);
     return this.fetch;
   }
 
-  #noticeGlobal(leadsHere: boolean): void {
+  readonly #noticeGlobal = (leadsHere: boolean): void => {
     if (leadsHere || globalThis.fetch === this.fetch) this.#isInstalled = true;
     else if (globalThis.fetch === this.#replaced) this.#isInstalled = false;
-  }
+  };
 }
 
 /** The handover that a request arrives through. What a wrapper asks of another origin is a call of its own. */
-function handoverOf(target: Target): Handover | undefined {
+export function handoverOf(target: Target): Handover | undefined {
   const handover = shared.current ?? shared.storage?.getStore();
   if (!handover || handover.isOver) return undefined;
   const isSame = httpOrigin(hrefOf(handover.target)) === httpOrigin(hrefOf(target));

@@ -6,7 +6,7 @@ import { Exchange } from './exchange';
 import { HttpCall } from './http-call';
 import type { Transport } from './http-types';
 import { adoptParts, copyParts, newContext, runHooks } from './ofetch-options';
-import type { Target } from './request-parts';
+import type { GivenBody, Target } from './request-parts';
 import { isErrorResponse, retriesLeft, retryOptions, retryWait } from './retry-plan';
 
 /** Stands in for a response that never came. ofetch finds nothing to do with it. */
@@ -30,12 +30,12 @@ export class OfetchCall extends HttpCall {
   /** The latest response, from its headers until its body is read. */
   #unread: FetchResponse<unknown> | undefined;
   /** The attempt before this one, whose error ends the call if the circuit turns this one back. */
-  #previous: FetchContext | undefined;
+  #previous!: FetchContext;
   /** What kept an attempt from going out, such as a refusal. No hook hears of it, and no retry follows. */
   #obstacle: { error: unknown } | undefined;
   /** The caller's body, and what ofetch made of it. A retry starts from the latter. */
-  #givenBody: FetchOptions['body'];
-  #sentBody: FetchOptions['body'];
+  #givenBody: GivenBody;
+  #sentBody: GivenBody;
 
   async run(request: Target, given: FetchOptions | undefined, isRaw: boolean): Promise<unknown> {
     const { defaults, fallback } = this.config;
@@ -60,10 +60,9 @@ export class OfetchCall extends HttpCall {
 
         const retries = retriesLeft(context);
         this.#previous = context;
-        if (!(retries > 0 && this.maySend(context.request, context.options, this.#givenBody)))
-          break;
+        if (!(retries > 0 && this.maySend(context, this.#givenBody))) break;
         await retryWait(context);
-        const next = retryOptions(context, retries, given, defaults);
+        const next = { ...retryOptions(context.options, defaults, given), retry: retries - 1 };
         context = newContext(context.request, defaults, next);
       }
     } catch (error) {
@@ -71,12 +70,8 @@ export class OfetchCall extends HttpCall {
     } finally {
       this.finish();
     }
-    const error = this.#obstacle ? this.#obstacle.error : this.#lastError();
+    const error = this.#obstacle ? this.#obstacle.error : createFetchError(this.#previous);
     return fallback && this.allowsFallback(error) ? fallback(error) : rejection(error);
-  }
-
-  #lastError(): Error {
-    return createFetchError(this.#previous as FetchContext);
   }
 
   /** What ofetch takes for `fetch`. */
@@ -90,8 +85,8 @@ export class OfetchCall extends HttpCall {
     try {
       const exchange = new Exchange(this.config.send, request, options, options.timeout);
       this.#exchange = exchange;
-      if (!exchange.isAborted && !this.maySend(request, options, this.#givenBody)) {
-        return this.#withhold(this.#lastError());
+      if (!exchange.isAborted && !this.maySend(exchange, this.#givenBody)) {
+        return this.#withhold(createFetchError(this.#previous));
       }
       const fail = (error: unknown): Response => {
         this.failed(exchange, error);

@@ -45,11 +45,7 @@ export function adoptParts(built: FetchOptions, options: FetchOptions, isInUrl: 
 }
 
 /** Runs the user's hooks of one kind, one after another. */
-export function runHooks(context: FetchContext, name: keyof FetchHooks): void | Promise<void> {
+export async function runHooks(context: FetchContext, name: keyof FetchHooks): Promise<void> {
   const hooks = context.options[name] as FetchHook | FetchHook[];
-  return Array.isArray(hooks) ? runInTurn(hooks, context) : hooks(context);
-}
-
-async function runInTurn(hooks: FetchHook[], context: FetchContext): Promise<void> {
-  for (const hook of hooks) await hook(context);
+  for (const hook of Array.isArray(hooks) ? hooks : [hooks]) await hook(context);
 }

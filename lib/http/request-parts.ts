@@ -7,6 +7,11 @@ export type Target = string | URL | Request;
 /** The second argument of `fetch`, from ofetch or from a caller of `native`. */
 export type Init = FetchOptions | undefined;
 
+export type GivenBody = FetchOptions['body'];
+
+/** The two together, as a circuit's `context.data` and ofetch's hooks have them. */
+export type Outgoing = { readonly request: Target; readonly options: Init };
+
 /** The `Request` that a target is, if it is one. It may come from another realm or a polyfill. */
 export function asRequest(target: unknown): Request | undefined {
   return isObject(target) && 'url' in target ? (target as unknown as Request) : undefined;
@@ -16,19 +21,17 @@ export function hrefOf(target: unknown): string {
   return asRequest(target)?.url ?? String(target);
 }
 
-export function methodOf(target: Target, init: Init): string {
-  return (init?.method ?? asRequest(target)?.method ?? 'GET').toUpperCase();
+export function methodOf({ request, options }: Outgoing): string {
+  return (options?.method ?? asRequest(request)?.method ?? 'GET').toUpperCase();
 }
 
-/** @throws TypeError if a header is malformed. */
-export function headersOf(target: Target, init: Init): Headers {
-  const given = init?.headers ?? asRequest(target)?.headers;
-  return given instanceof Headers ? given : new Headers(given);
+export function headersOf({ request, options }: Outgoing): HeadersInit | undefined {
+  return options?.headers ?? asRequest(request)?.headers;
 }
 
 /** As in `fetch`, `null` switches a `Request`'s own signal off. What is no signal is for `fetch` to reject. */
-export function signalOf(target: Target, init: Init): AbortSignal | undefined {
-  const signal = init?.signal === undefined ? asRequest(target)?.signal : init.signal;
+export function signalOf({ request, options }: Outgoing): AbortSignal | undefined {
+  const signal = options?.signal === undefined ? asRequest(request)?.signal : options.signal;
   return isObject(signal) && 'aborted' in signal ? signal : undefined;
 }
 

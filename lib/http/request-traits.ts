@@ -1,8 +1,7 @@
-import type { CircuitContext } from '../classify/outcome';
 import type { TraitSource } from '../parts/trait-source';
 import type { Traits } from '../parts/traits';
-import { ownValue } from '../support/values';
-import { asRequest, hrefOf, inPairs, methodOf, type Init, type Target } from './request-parts';
+import { field, ownValue } from '../support/values';
+import { headersOf, hrefOf, inPairs, methodOf, type Outgoing } from './request-parts';
 
 /** Bound what is read of a request: characters of its URL and of each end of its body, and pieces of each. */
 const MAX_URL = 2048;
@@ -19,16 +18,12 @@ const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"?|[[\]{}]|[^\s,:[\]{}"]+/g;
 /** A field with a short scalar, and nothing after it but more of those and the end of the object. */
 const LAST_FIELD = /,"(\w+)":("[^"\\]*"|[\w.+-]+)(?=(?:,"\w+":(?:"[^"\\]*"|[\w.+-]+))*}$)/g;
 
-const requestOf = ({ data }: CircuitContext): { request: Target; options: Init } =>
-  data as { request: Target; options: Init };
-
 /** Reads an HTTP call, whose `context.data` is `{ request, options }`. */
 export const requestTraits: TraitSource = {
-  route(start, context) {
-    const { request, options } = requestOf(context);
-    const href = hrefOf(request);
+  route(start, { data }) {
+    const href = hrefOf((data as Outgoing).request);
     const end = Math.min(href.length, MAX_URL);
-    let route = start.next(methodOf(request, options));
+    let route = start.next(methodOf(data as Outgoing));
     for (let at = pathStart(href), pieces = 0; at < end && pieces < MAX_PIECES; pieces++) {
       const from = ++at;
       while (at < end && href[at] !== '/' && href[at] !== '?' && href[at] !== '#') at++;
@@ -38,22 +33,18 @@ export const requestTraits: TraitSource = {
     return route;
   },
 
-  read(traits, context) {
-    const { request, options } = requestOf(context);
-    const [, address = '', query = ''] =
-      /^([^?#]*)\??([^#]*)/.exec(hrefOf(request).slice(0, MAX_URL)) ?? [];
+  read(traits, { data }) {
+    const { request, options } = data as Outgoing;
+    const href = hrefOf(request).slice(0, MAX_URL);
+    const [, address = '', query = ''] = /^([^?#]*)\??([^#]*)/.exec(href) ?? [];
     const start = pathStart(address);
-    traits.add('method', '', methodOf(request, options));
+    const segments = address.slice(start + 1).split('/', MAX_PIECES);
+    traits.add('method', '', methodOf(data as Outgoing));
     traits.add('host', '', address.slice(0, start));
-    for (const [place, name] of address
-      .slice(start + 1)
-      .split('/', MAX_PIECES)
-      .entries()) {
-      traits.add('path', place, name);
-    }
+    for (const [place, name] of segments.entries()) traits.add('path', place, name);
     readPairs(traits, 'query', query);
     readBody(traits, options?.body);
-    readHeaders(traits, options?.headers ?? asRequest(request)?.headers);
+    readHeaders(traits, headersOf(data as Outgoing) ?? []);
   },
 };
 
@@ -95,8 +86,7 @@ function readJson(traits: Traits, body: string): void {
   }
 }
 
-function readHeaders(traits: Traits, headers: HeadersInit | undefined): void {
-  if (!headers) return;
+function readHeaders(traits: Traits, headers: HeadersInit): void {
   let count = 0;
   for (const [key, value] of pairsOf(headers)) {
     const name = key.toLowerCase();
@@ -107,8 +97,7 @@ function readHeaders(traits: Traits, headers: HeadersInit | undefined): void {
 
 /** undici and `node:http` also take names and values in turn, in one array. */
 function pairsOf(headers: HeadersInit | string[]): Iterable<readonly [string, unknown]> {
-  if (!(Symbol.iterator in headers))
-    return Object.keys(headers).map((key) => [key, ownValue(headers, key)]);
-  if (!Array.isArray(headers) || typeof headers[0] !== 'string') return headers as Headers;
-  return inPairs(headers as string[]);
+  if (typeof field(headers, '0') === 'string') return inPairs(headers as string[]);
+  if (Symbol.iterator in headers) return headers as Headers;
+  return Object.keys(headers).map((key) => [key, ownValue(headers, key)]);
 }

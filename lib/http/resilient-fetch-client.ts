@@ -2,7 +2,7 @@ import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registr
 import { attempt } from '../support/reject-later';
 import { httpOrigin } from './circuit-name';
 import { configure, configureCall, type Config } from './client-config';
-import { fetchNatively } from './http-call';
+import { HttpCall } from './http-call';
 import type { CallOptions, ClientOptions, FetchBody, FetchRaw, ResilientFetch } from './http-types';
 import type { Transport } from './http-types';
 import { NativeFetch } from './native-fetch';
@@ -60,14 +60,13 @@ export class ResilientFetchClient {
   /** @internal */
   newNative(): NativeFetch {
     const config = this.#config;
-    return new NativeFetch(config.fetch, config.registry, (...call) =>
-      fetchNatively(config, ...call),
-    );
+    const { fetch, registry } = config;
+    return new NativeFetch(fetch, registry, (...call) => new HttpCall(config).runNatively(...call));
   }
 
   #request(method: 'fetch' | 'raw', request: Target, given?: CallOptions): Promise<unknown> {
     return attempt(() => {
-      const { config, options } = configureCall(this.#config, given, method);
+      const [config, options] = configureCall(this.#config, method, given);
       return new OfetchCall(config).run(request, options, method === 'raw');
     });
   }

@@ -1,6 +1,6 @@
 import { startDeadline } from '../call/call-signal';
 import { rejection } from '../support/reject-later';
-import { unlessThrown } from '../support/values';
+import { field, unlessThrown } from '../support/values';
 import type { BodyWatch } from './body-watch';
 
 /** The methods of a response that read its whole body. */
@@ -31,9 +31,7 @@ export class WatchedBody {
   get stream(): ReadableStream {
     if (this.#stream || !this.#mayCarryLength) return this.#watchedStream;
     // Whoever only looks at the stream, and then reads the whole body, is still seen.
-    void Promise.resolve().then(() => {
-      if (!this.#isBeingRead) this.watch.ended('unseen');
-    });
+    void Promise.resolve().then(() => (this.#isBeingRead ? undefined : this.watch.ended('unseen')));
     this.watch.reading();
     unseen.set(this.#source, this);
     return this.#source;
@@ -67,9 +65,8 @@ export class WatchedBody {
       watch.ended('whole');
       return content;
     } catch (error) {
-      watch.ended(
-        unlessThrown(() => (error as Error).name) === 'SyntaxError' ? 'whole' : { error },
-      );
+      const wasWhole = unlessThrown(() => field(error, 'name')) === 'SyntaxError';
+      watch.ended(wasWhole ? 'whole' : { error });
       throw error;
     }
   }
@@ -115,10 +112,9 @@ export class WatchedBody {
   }
 
   async #pull(controller: ReadableStreamDefaultController): Promise<void> {
-    const { idleTimeout } = this.watch;
+    const ms = this.watch.idleTimeout;
     const reader = (this.#reader ??= this.#beginReading(controller));
-    const timer =
-      idleTimeout && startDeadline(idleTimeout, (it) => this.#break(controller, it), IDLE);
+    const timer = ms && startDeadline(ms, (error) => this.#break(controller, error), IDLE);
     try {
       const chunk = await reader.read();
       if (this.#isCancelled) return;

@@ -1,30 +1,17 @@
-import {
-  BadGatewayException,
-  Catch,
-  Dependencies,
-  GatewayTimeoutException,
-  HttpException,
-  Logger,
-  ServiceUnavailableException,
-  type ArgumentsHost,
-  type ExceptionFilter,
-} from '@nestjs/common';
+import type { ServerResponse } from 'node:http';
+import { BadGatewayException, Catch, Dependencies, GatewayTimeoutException } from '@nestjs/common';
+import { HttpException, Logger, ServiceUnavailableException } from '@nestjs/common';
+import type { ArgumentsHost, ExceptionFilter } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { describeOutcome } from '../classify/describe-outcome';
 import { endingOf, recognise } from '../classify/recognise';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
 import { findCause } from '../errors/find-cause';
-import { quote } from '../support/shown-text';
+import { quote } from '../node/shown-text';
 import { isObject } from '../support/values';
 
-interface NodeResponse {
-  readonly headersSent: boolean;
-  setHeader(name: string, value: string): unknown;
-  end(): unknown;
-}
-
 /** Express extends Node's response. Fastify wraps it as `raw`, but gives middleware the bare one. */
-type PlatformResponse = NodeResponse & { raw?: NodeResponse };
+type PlatformResponse = ServerResponse & { raw?: ServerResponse };
 
 /** Where Express and Fastify keep the pattern of the route that matched. Middleware may have none. */
 interface PlatformRequest {
@@ -71,27 +58,12 @@ export class BrokenCircuitFilter implements ExceptionFilter {
   catch(error: unknown, host: ArgumentsHost): void {
     if (host.getType() !== 'http') return;
     const refusal = BrokenCircuitError.find(error);
-    if (refusal) {
-      this.#reply(host, new ServiceUnavailableException(refusal.message), refusal.headers);
-      return;
-    }
-    this.#log(error, host);
-    this.#reply(
-      host,
-      hasTimeoutError(error) || endingOf(recognise(error)) === 'timeout'
-        ? new GatewayTimeoutException('An upstream request timed out')
-        : new BadGatewayException('An upstream request failed'),
-    );
-  }
-
-  #reply(host: ArgumentsHost, answer: HttpException, headers: Record<string, string> = {}): void {
+    const answer = refusal ? new ServiceUnavailableException(refusal.message) : answerTo(error);
+    if (!refusal) this.#log(error, host);
     const response = host.switchToHttp().getResponse<PlatformResponse>();
     const raw = response.raw ?? response;
-    if (raw.headersSent) {
-      raw.end();
-      return;
-    }
-    for (const [name, value] of Object.entries(headers)) raw.setHeader(name, value);
+    if (raw.headersSent) return void raw.end();
+    for (const [name, value] of Object.entries(refusal?.headers ?? {})) raw.setHeader(name, value);
     this.#adapterHost.httpAdapter.reply(response, answer.getResponse(), answer.getStatus());
   }
 
@@ -101,6 +73,12 @@ export class BrokenCircuitFilter implements ExceptionFilter {
     const where = quote(`${method} ${routeOptions?.url ?? route?.path ?? '(no route)'}`);
     this.#logger.error(`${where} failed upstream: ${describeOutcome({ type: 'error', error })}`);
   }
+}
+
+function answerTo(error: unknown): HttpException {
+  return hasTimeoutError(error) || endingOf(recognise(error)) === 'timeout'
+    ? new GatewayTimeoutException('An upstream request timed out')
+    : new BadGatewayException('An upstream request failed');
 }
 
 /** By shape, because each build and each copy of ofetch has a `FetchError` class of its own. */

@@ -1,9 +1,10 @@
 import { Dependencies } from '@nestjs/common';
 import type { CircuitSnapshot } from '../circuit/circuit-snapshot';
 import type { OriginCircuit } from '../circuit/origin-circuit';
+import { clip } from '../node/shown-text';
+import { overlay } from '../options/settings';
 import { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { listOf, NAME, problemsIn, problemsWith, rejectProblems } from '../support/rules';
-import { clip } from '../support/shown-text';
 
 /** What `check()` takes. */
 export interface CircuitHealthOptions {
@@ -12,10 +13,8 @@ export interface CircuitHealthOptions {
 }
 
 /** One circuit in a health report: its state, why it opened, what is left of its break, and its cap. */
-export type ListedCircuit = Pick<
-  CircuitSnapshot,
-  'name' | 'state' | 'retryAfter' | 'reason' | 'limit'
->;
+export type ListedCircuit = Pick<CircuitSnapshot, 'name' | 'state' | Detail>;
+type Detail = 'retryAfter' | 'reason' | 'limit';
 
 /** What `check()` reports under its key. */
 export interface CircuitHealth {
@@ -92,11 +91,5 @@ function isDown(circuit: OriginCircuit): boolean {
 
 function describe(circuit: OriginCircuit): ListedCircuit {
   const { name, state, retryAfter, reason, limit } = circuit.snapshot();
-  return {
-    name: clip(name),
-    state,
-    ...(retryAfter !== undefined && { retryAfter }),
-    ...(reason && { reason }),
-    ...(limit && { limit }),
-  };
+  return overlay<ListedCircuit>(undefined, { name: clip(name), state, retryAfter, reason, limit });
 }

@@ -1,13 +1,4 @@
-export { BrokenCircuitFilter } from './broken-circuit-filter';
-export { CircuitBreakerModule } from './circuit-breaker-module';
-export {
-  CircuitHealthIndicator,
-  type CircuitHealth,
-  type CircuitHealthOptions,
-  type ListedCircuit,
-} from './circuit-health-indicator';
-export type {
-  CircuitBreakerModuleAsyncOptions,
-  CircuitBreakerModuleOptions,
-} from './module-options';
-export { withCircuit } from './with-circuit';
+export * from './broken-circuit-filter';
+export * from './circuit-breaker-module';
+export * from './circuit-health-indicator';
+export * from './with-circuit';

@@ -2,7 +2,7 @@ import { defer, tap, type MonoTypeOperatorFunction } from 'rxjs';
 import type { Call } from '../call/call';
 import type { OriginCircuit } from '../circuit/origin-circuit';
 import { HEALTHY, type Outcome } from '../classify/outcome';
-import { having, problemsWith, rejectProblems } from '../support/rules';
+import { check, having } from '../support/rules';
 
 const CIRCUIT = having('acquire', 'an OriginCircuit, such as registry.circuit(name)');
 
@@ -11,7 +11,7 @@ const CIRCUIT = having('acquire', 'an OriginCircuit, such as registry.circuit(na
  * the first value, the error or completion. A refused one errors without subscribing to the source.
  */
 export function withCircuit<Value>(circuit: OriginCircuit): MonoTypeOperatorFunction<Value> {
-  rejectProblems(problemsWith('circuit', circuit, CIRCUIT));
+  check('circuit', circuit, CIRCUIT);
   return (source) =>
     defer(() => {
       let call: Call | undefined = circuit.gate.acquire();

@@ -1,22 +1,15 @@
+import type { ServerResponse } from 'node:http';
+import { text } from '../classify/finding';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
 import type { Installation } from '../node/installation';
 import { field } from '../support/values';
 import type { HttpError, Nitro2App, Nitro3App, NitroApp } from './nitro-types';
 import { refusalsBehind, type CallContext } from './own-routes';
 
-const STATUS = 503;
-const STATUS_TEXT = 'Service Unavailable';
+const status = 503;
+const statusText = 'Service Unavailable';
 
-interface Nitro2Event {
-  node: {
-    req: { __unenv__?: CallContext };
-    res: {
-      headersSent: boolean;
-      hasHeader(name: string): boolean;
-      setHeader(name: string, value: string): unknown;
-    };
-  };
-}
+type Nitro2Event = { node: { req: { __unenv__?: CallContext }; res: ServerResponse } };
 
 /** Makes a handled 503 of a refusal that the app does not catch. Its error handler, or Nitro's, sends that. */
 export function answerRefusals(installation: Installation, app: NitroApp): void {
@@ -28,9 +21,7 @@ export function answerRefusals(installation: Installation, app: NitroApp): void 
   // Nitro prints each failed refresh of its cache, and h3 2 each uncaught error, before any hook can act.
   const print = console.error;
   installation.replace(console, 'error', (...args: unknown[]) => {
-    const [first] = args;
-    const isTheirs =
-      typeof first === 'string' ? first.startsWith('[cache]') : field(first, 'unhandled');
+    const isTheirs = text(args[0]).startsWith('[cache]') || field(args[0], 'unhandled');
     if (!isTheirs || !BrokenCircuitError.find(args.at(-1))) print(...args);
   });
 
@@ -45,12 +36,12 @@ function onNitro2(installation: Installation, { h3App: { options } }: Nitro2App)
     const refusal = BrokenCircuitError.find(error);
     const { req, res } = (event as Nitro2Event).node;
     if (refusal && isMereWrapper(error, refusal)) {
-      Object.assign(error, handled(refusal), { statusCode: STATUS, statusMessage: STATUS_TEXT });
+      Object.assign(error, handled(refusal), { statusCode: status, statusMessage: statusText });
       req.__unenv__?.onCircuitRefusal?.(refusal);
     }
-    if (refusal && error.statusCode === STATUS && !res.headersSent) {
+    if (refusal && error.statusCode === status && !res.headersSent) {
       // h3 has set the status already, from the error as it was.
-      Object.assign(res, { statusCode: STATUS, statusMessage: error.statusMessage });
+      Object.assign(res, { statusCode: status, statusMessage: error.statusMessage });
       const wait = refusal.headers['retry-after'];
       if (wait && !res.hasHeader('retry-after')) res.setHeader('retry-after', wait);
     }
@@ -75,9 +66,8 @@ function onNitro3(installation: Installation, { h3, hooks }: Nitro3App): void {
   installation.replace(h3.config, 'onError', async (error: HttpError, event) => {
     const refusal = BrokenCircuitError.find(error);
     const isAnswer = refusal && isMereWrapper(error, refusal);
-    if (isAnswer)
-      Object.assign(error, handled(refusal), { status: STATUS, statusText: STATUS_TEXT });
-    if (refusal && error.statusCode === STATUS) {
+    if (isAnswer) Object.assign(error, handled(refusal), { status, statusText });
+    if (refusal && error.statusCode === status) {
       const own = isAnswer ? [] : new Headers(error.headers);
       error.headers = new Headers({ ...refusal.headers, ...Object.fromEntries(own) });
     }
@@ -90,7 +80,7 @@ function onNitro3(installation: Installation, { h3, hooks }: Nitro3App): void {
 /** Whether the app did not choose this error as its answer, as it does with `createError`. */
 function isMereWrapper(error: HttpError, refusal: BrokenCircuitError): boolean {
   const { statusCode, statusMessage, message } = error;
-  const isCopy = statusCode === STATUS && message === refusal.message;
+  const isCopy = statusCode === status && message === refusal.message;
   // Nuxt 3 marks no error of a page as unhandled.
   const isFromPage = '__nuxt_error' in error && statusCode === 500 && !statusMessage;
   const isFromProxy = statusCode === 502 && message === 'Bad Gateway';
@@ -103,5 +93,5 @@ function handled({ message }: BrokenCircuitError): object {
 }
 
 function toJSON(this: Error): object {
-  return { message: this.message, status: STATUS, statusCode: STATUS };
+  return { message: this.message, status, statusCode: status };
 }

@@ -1,3 +1,4 @@
+import { text } from '../classify/finding';
 import type { CallOptions, Transport } from '../http/http-types';
 import { callsGlobalAtOnce } from '../http/native-fetch';
 import { ResilientFetchClient } from '../http/resilient-fetch-client';
@@ -6,18 +7,13 @@ import { defaultRegistry as registry } from '../registry/default-registry';
 import type { FetchingEvent, NitroApp } from './nitro-types';
 import { callOwnRoute, localFetchOf, type LocalInit } from './own-routes';
 
-const isPath = (target: unknown): target is string =>
-  typeof target === 'string' && target.startsWith('/');
+const isPath = (target: unknown): target is string => text(target).startsWith('/');
 
 /**
  * A guard on `fetch` alone would sit under Nitro's ofetch, which retries a refusal, puts the URL in
  * its message, and shows the circuit each attempt as a call. So `$fetch` is replaced as well.
  */
-export function guardCalls(
-  installation: Installation,
-  app: NitroApp,
-  baseURL: string | undefined,
-): void {
+export function guardCalls(installation: Installation, app: NitroApp, baseURL?: string): void {
   const unguarded = fetch;
   const guarded = new ResilientFetchClient({ registry, fetch: unguarded }).native;
   installation.replace(globalThis, 'fetch', guarded);
@@ -34,11 +30,10 @@ export function guardCalls(
 
   // Nitro binds each event to the `$fetch` that it made, not to the global one.
   const unhook = app.hooks?.hook('request', (event: FetchingEvent) => {
-    event.$fetch = (request: string, options?: CallOptions) =>
-      (event.fetch ? client.create({ fetch: transportOf(event, event.fetch) }) : client).fetch(
-        request,
-        options,
-      );
+    event.$fetch = (request: string, options?: CallOptions) => {
+      const own = event.fetch ? client.create({ fetch: transportOf(event, event.fetch) }) : client;
+      return own.fetch(request, options);
+    };
   });
   if (unhook) installation.onRemove(unhook);
 }

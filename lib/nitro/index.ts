@@ -1,4 +1,3 @@
-export { addCircuitOptions } from '../node/add-circuit-options';
 export { nitroModule as default } from './nitro-module';
-export { protectServer } from './protect-server';
+export { addCircuitOptions, protectServer } from './protect-server';
 export type { PlainCircuitOptions, ServerOptions } from '../node/server-options';

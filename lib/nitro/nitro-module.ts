@@ -13,10 +13,8 @@ export function nitroModuleWith(given: ServerOptions): NitroModule {
     setup({ meta, options }) {
       const isNitro2 = (meta?.majorVersion ?? 2) === 2;
       const checked = readOptions(given, options.runtimeConfig.circuitBreaker);
-      options.virtual[PLUGIN_ID] = pluginSource(
-        isNitro2 ? 'nitropack/runtime' : 'nitro/runtime-config',
-        checked,
-      );
+      const runtime = isNitro2 ? 'nitropack/runtime' : 'nitro/runtime-config';
+      options.virtual[PLUGIN_ID] = pluginSource(runtime, checked);
       // First, so that what other plugins make of `$fetch` and `fetch` is guarded too.
       options.plugins.unshift(PLUGIN_ID);
       if (!isNitro2) return;

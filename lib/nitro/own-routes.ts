@@ -9,17 +9,14 @@ export interface CallContext {
 }
 
 export type LocalInit = RequestInit & { context?: CallContext; ignoreResponseError?: boolean };
-type LocalFetch = (path: string, init: LocalInit) => Promise<Response>;
+type Answer = Promise<Response>;
+type LocalFetch = (path: string, init: LocalInit) => Answer;
 
 /** Nitro 3 hands the route's own response to the caller. */
 export const refusalsBehind = new WeakMap<object, BrokenCircuitError>();
 
 /** A call of one of the app's routes, which rejects with a refusal that ended the route. */
-export async function callOwnRoute(
-  send: LocalFetch,
-  path: string,
-  init?: LocalInit,
-): Promise<Response> {
+export async function callOwnRoute(send: LocalFetch, path: string, init?: LocalInit): Answer {
   let refusal: BrokenCircuitError | undefined;
   const context: CallContext = { ...init?.context, onCircuitRefusal: (given) => (refusal = given) };
   const response = await send(path, { ...init, context });

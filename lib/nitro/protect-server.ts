@@ -1,6 +1,8 @@
-import { optionsInEnvironment } from '../node/environment';
-import { Installation } from '../node/installation';
-import { readOptions, type ServerOptions } from '../node/server-options';
+import { added, Installation } from '../node/installation';
+import { optionsInEnvironment, readOptions, type ServerOptions } from '../node/server-options';
+import type { SharedCircuitOptions } from '../registry/circuit-breaker-registry';
+import { defaultRegistry } from '../registry/default-registry';
+import { check, OBJECT } from '../support/rules';
 import { answerRefusals } from './answer-refusals';
 import { guardCalls } from './guard-calls';
 import type { NitroApp, RuntimeConfig } from './nitro-types';
@@ -12,18 +14,25 @@ import type { NitroApp, RuntimeConfig } from './nitro-types';
  *
  * @throws CircuitOptionsError with every problem of those, having changed nothing.
  */
-export function protectServer(
-  nitroApp: NitroApp,
-  config: RuntimeConfig,
-  options?: ServerOptions,
-): void {
+export function protectServer(app: NitroApp, config: RuntimeConfig, options?: ServerOptions): void {
   // Nitro reads a variable only for a key that runtime config has, and reads every such key again in each
   // request that asks for the config. So the options get no keys there, and their variables are read here.
   const variables = [config.nitro?.envPrefix ?? '_', 'NITRO_'].map(optionsInEnvironment);
   const { enabled, circuit } = readOptions(options, config.circuitBreaker, ...variables);
-  const installation = new Installation('nitro');
+  const installation = Installation.replacing('nitro');
   if (!enabled) return;
-  installation.useRegistry(circuit, readOptions(...variables).circuit, console);
-  guardCalls(installation, nitroApp, config.app?.baseURL);
-  answerRefusals(installation, nitroApp);
+  installation.useRegistry(added(circuit), console, readOptions(...variables).circuit);
+  guardCalls(installation, app, config.app?.baseURL);
+  answerRefusals(installation, app);
+}
+
+/**
+ * Sets options for every circuit of `defaultRegistry`, on top of those from the config, which
+ * `configure()` would replace. Call it in a server plugin, for options that are not plain data.
+ *
+ * @throws CircuitOptionsError with every problem of `options`.
+ */
+export function addCircuitOptions(options: SharedCircuitOptions): void {
+  check('options', options, OBJECT);
+  defaultRegistry.configure(added(options));
 }

@@ -1,7 +1,7 @@
 import { httpOrigin } from '../http/circuit-name';
 import { REGISTRY, type CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { defaultRegistry } from '../registry/default-registry';
-import { FUNCTION, problemsIn, rejectProblems, type Rules } from '../support/rules';
+import { checkOptions, FUNCTION, type Rules } from '../support/rules';
 import { Guard, type Ignore } from './guard';
 import { observeHandler, type Handler } from './observe-handler';
 import { WireCall } from './wire-call';
@@ -25,6 +25,7 @@ const RULES: Rules = {
 /** On a request's options, for the interceptors that it has yet to pass. */
 const MARK = Symbol.for('ofetch-breaker.counted');
 const COUNTED = { [MARK]: true };
+const NO_ORIGIN = 'A request needs an origin: give circuitInterceptor() that of its Client or Pool';
 
 interface DispatchOptions {
   origin?: string | URL;
@@ -44,7 +45,7 @@ export type Dispatch = (options: DispatchOptions, handler: Handler) => boolean;
 export function circuitInterceptor(
   options: InterceptorOptions = {},
 ): <Next extends (options: never, handler: never) => boolean>(dispatch: Next) => Next {
-  rejectProblems(problemsIn(options, RULES));
+  checkOptions(options, RULES);
   const guard = new Guard(options.registry ?? defaultRegistry, options.ignore);
   return (dispatch) => guardDispatch(guard, dispatch as never, options.origin) as never;
 }
@@ -52,10 +53,7 @@ export function circuitInterceptor(
 export function guardDispatch(guard: Guard, dispatch: Dispatch, ownOrigin?: string): Dispatch {
   return (options, handler) => {
     const { origin = ownOrigin, path, method, headersTimeout } = options;
-    if (!origin)
-      throw new TypeError(
-        'A request needs an origin: give circuitInterceptor() that of its Client or Pool',
-      );
+    if (!origin) throw new TypeError(NO_ORIGIN);
     const request = String(origin).replace(/\/$/, '') + path;
     const signal = options.signal instanceof AbortSignal ? options.signal : undefined;
     const name = MARK in options || signal?.aborted ? undefined : guard.circuitOf(request, method);
@@ -63,13 +61,12 @@ export function guardDispatch(guard: Guard, dispatch: Dispatch, ownOrigin?: stri
 
     const call = new WireCall();
     let hasRoom = true;
-    call.start(
-      guard.admit({ name, signal, data: { request, options } }, headersTimeout || undefined),
-      () =>
-        (hasRoom = dispatch(Object.assign({}, options, COUNTED), observeHandler(handler, call))),
-      (error) =>
-        handler.onError ? handler.onError(error) : handler.onResponseError?.(null, error),
-    );
+    const passed = Object.assign({}, options, COUNTED);
+    const send = (): unknown => (hasRoom = dispatch(passed, observeHandler(handler, call)));
+    const stop = (error: unknown): unknown =>
+      handler.onError ? handler.onError(error) : handler.onResponseError?.(null, error);
+    const context = { name, signal, data: { request, options } };
+    void call.start(guard.admit(context, headersTimeout || undefined), send, stop);
     return hasRoom;
   };
 }

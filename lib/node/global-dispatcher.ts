@@ -1,4 +1,5 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { attempt } from '../support/reject-later';
 import { guardDispatch, type Dispatch } from './circuit-interceptor';
 import type { Guard } from './guard';
 
@@ -8,40 +9,32 @@ type Dispatcher = { dispatch: Dispatch } & Record<PropertyKey, unknown>;
 const SLOTS = [1, 2].map((version) => Symbol.for(`undici.globalDispatcher.${version}`));
 const slots = globalThis as Record<symbol, Dispatcher | undefined>;
 
-/** undici's global dispatcher, behind a guard. */
+/** Guards undici's global dispatcher, and any that replaces it, until `release`. */
 export class GlobalDispatcher {
-  readonly #guard: Guard;
-  readonly #guarded = new WeakMap<Dispatcher, Dispatcher>();
-  readonly #originals = new WeakMap<Dispatcher, Dispatcher>();
-  #isKept = false;
+  /** The two forms of each dispatcher, by either. */
+  readonly #forms = new WeakMap<Dispatcher, Record<'original' | 'guarded', Dispatcher>>();
+  #isKept = true;
   #isSwapping = false;
 
-  constructor(guard: Guard) {
-    this.#guard = guard;
-  }
-
-  /** Guards it, and any that replaces it, until the returned function is called. */
-  keepGuarded(): () => void {
-    this.#isKept = true;
+  constructor(private readonly guard: Guard) {
     this.#cover();
     for (const slot of SLOTS) if (!slots[slot]) this.#awaitUndici(slot);
     // Nothing tells of `setGlobalDispatcher()` before the next request.
     subscribe('undici:request:create', this.#cover);
-    return () => {
-      unsubscribe('undici:request:create', this.#cover);
-      this.#isKept = false;
-      this.#swap(this.#originalOf);
-    };
   }
 
+  readonly release = (): void => {
+    unsubscribe('undici:request:create', this.#cover);
+    this.#isKept = false;
+    this.#swapTo('original');
+  };
+
   /** Runs a `fetch`, which takes the dispatcher at once and keeps it for its redirects. */
-  bypass<Result>(send: () => Result): Result {
-    this.#swap(this.#originalOf);
-    try {
-      return send();
-    } finally {
-      this.#cover();
-    }
+  bypass(send: () => Promise<Response>): Promise<Response> {
+    this.#swapTo('original');
+    const sending = attempt(send);
+    this.#cover();
+    return sending;
   }
 
   /** The first undici to load looks at its slot, and then fills it. To load one here could put an older one first. */
@@ -54,37 +47,30 @@ export class GlobalDispatcher {
   }
 
   readonly #cover = (): void => {
-    if (this.#isKept) this.#swap(this.#guardedOf);
+    if (this.#isKept) this.#swapTo('guarded');
   };
 
-  readonly #originalOf = (found: Dispatcher): Dispatcher => this.#originals.get(found) ?? found;
-
-  readonly #guardedOf = (found: Dispatcher): Dispatcher =>
-    this.#originals.has(found) ? found : (this.#guarded.get(found) ?? this.#wrap(found));
-
-  #swap(choose: (found: Dispatcher) => Dispatcher): void {
+  #swapTo(form: 'original' | 'guarded'): void {
     this.#isSwapping = true;
     for (const slot of SLOTS) {
       const found = slots[slot];
-      const chosen = found && choose(found);
+      const chosen = found && (this.#forms.get(found) ?? this.#wrap(found))[form];
       if (chosen !== found) slots[slot] = chosen;
     }
     this.#isSwapping = false;
   }
 
   /** Not `compose()`, which undici 5 lacks, and which in 7 translates every handler. */
-  #wrap(original: Dispatcher): Dispatcher {
-    const dispatch = guardDispatch(this.#guard, (...args) => original.dispatch(...args));
-    const guarded = new Proxy(original, {
-      get(_, key) {
-        if (key === 'dispatch') return dispatch;
-        // These may reach private fields. `request()` and its like must reach this `dispatch`.
-        const isOwn = key === 'close' || key === 'destroy';
-        return isOwn ? (original[key] as Dispatch | undefined)?.bind(original) : original[key];
-      },
-    });
-    this.#guarded.set(original, guarded);
-    this.#originals.set(guarded, original);
-    return guarded;
+  #wrap(original: Dispatcher): Record<'original' | 'guarded', Dispatcher> {
+    const dispatch = guardDispatch(this.guard, (...args) => original.dispatch(...args));
+    const get = (_: unknown, key: PropertyKey): unknown => {
+      // These may reach private fields. `request()` and its like must reach this `dispatch`.
+      if (key === 'close' || key === 'destroy')
+        return (original[key] as Dispatch | undefined)?.bind(original);
+      return key === 'dispatch' ? dispatch : original[key];
+    };
+    const forms = { original, guarded: new Proxy<Dispatcher>(original, { get }) };
+    this.#forms.set(original, forms).set(forms.guarded, forms);
+    return forms;
   }
 }

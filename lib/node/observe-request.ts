@@ -1,19 +1,16 @@
 import type { ClientRequest, ClientRequestArgs, IncomingMessage } from 'node:http';
 import { field } from '../support/values';
-import type { WireCall } from './wire-call';
+import { WireCall } from './wire-call';
 
 /** How much of each piece of a body a circuit is shown. */
 const MAX_PIECE = 65_536;
 
 /**
- * Tells `call` what becomes of a request. It adds no listener to that, since a request acts on which ones it has.
+ * Gives the call that is told what becomes of a request. It adds no listener to that, since a request acts on which ones it has.
  * `onDestroy` is for one that no agent has yet, which nothing else would end.
  */
-export function observeRequest(
-  request: ClientRequest,
-  call: WireCall,
-  onDestroy: () => void,
-): void {
+export function observeRequest(request: ClientRequest, onDestroy: () => void): WireCall {
+  const call = new WireCall();
   const emit = request.emit.bind(request);
   const destroy = request.destroy.bind(request);
   let response: IncomingMessage | undefined;
@@ -36,19 +33,17 @@ export function observeRequest(
       response = args[0] as IncomingMessage;
       call.answered(response.statusCode ?? 0, response.rawHeaders);
       response.on('end', call.completed.bind(call));
-    } else if (event === 'upgrade') {
-      call.upgraded();
-    } else if (event === 'timeout') {
-      timeout = new Error('The request timed out');
-    } else if (event === 'error') {
-      end(args[0], !!response?.destroyed);
-    } else if (event === 'close') {
-      end(response?.errored, field(response?.errored, 'code') !== 'ECONNRESET');
     }
+    if (event === 'upgrade') call.upgraded();
+    if (event === 'timeout') timeout = new Error('The request timed out');
+    if (event === 'error') end(args[0], !!response?.destroyed);
+    if (event === 'close')
+      end(response?.errored, field(response?.errored, 'code') !== 'ECONNRESET');
     const hasListeners = emit(event, ...args);
     timeout = undefined;
     return hasListeners;
   };
+  return call;
 }
 
 /** What a request has been given so far, as the options of `fetch`. Only a circuit in trouble reads much of it. */
@@ -63,9 +58,8 @@ export class RequestParts {
     this.#request = request;
     this.#given = options.headers;
     // The head, and the first chunk with its framing.
-    this.#written = (field(request, 'outputData') as { data: string | Uint8Array }[])
-      .slice(0, 6)
-      .map(({ data }) => data);
+    const output = field(request, 'outputData') as { data: string | Uint8Array }[];
+    this.#written = output.slice(0, 6).map(({ data }) => data);
   }
 
   get headers(): object {

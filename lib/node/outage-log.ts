@@ -1,13 +1,13 @@
 import type { CircuitObserver, PartNews } from '../circuit/circuit-events';
 import type { CircuitStatus, Transition } from '../circuit/circuit-status';
 import type { DryRunTotals } from '../circuit/dry-run';
+import { count, duration } from '../circuit/explanation';
 import type { OriginCircuit } from '../circuit/origin-circuit';
 import { isByHand, type Cause, type Stopped } from '../circuit/phase';
-import { count, duration } from '../circuit/summary';
 import type { OutageStatus } from '../policy/outage';
 import { PROBATION } from '../policy/tuning';
 import type { Timer } from '../support/abort';
-import { quote } from '../support/shown-text';
+import { quote } from './shown-text';
 
 /** Where an `OutageLog` writes: `console`, or any logger like it. */
 export interface LineWriter {
@@ -31,21 +31,16 @@ export class OutageLog implements CircuitObserver<OriginCircuit> {
     if (cause === 'restore') return;
     if (from === phase.state) {
       if (before.outage && !after.outage) this.outageEnded(circuit, before.outage);
-      return;
-    }
-    if (phase.state === 'closed') this.#closed(circuit, cause, before, after);
+    } else if (phase.state === 'closed') this.#closed(circuit, cause, before, after);
     else if (phase.state === 'isolated') this.#write('warn', circuit, `isolated${agent(cause)}`);
-    else if (phase.state === 'open' && from === 'closed')
-      this.#opened(circuit, cause, phase, after);
+    else if (from === 'closed') this.#opened(circuit, cause, phase, after.outage?.relapses);
   }
 
   partChanged(circuit: OriginCircuit, ...[name, event]: PartNews): void {
     const part = `a part (${quote(event.part.join(', ')).slice(1, -1)})`;
-    if (name === 'partClosed') this.#write('log', circuit, `resumed ${part}`);
-    else {
-      const news = `stopped ${part} for ${duration(event.breakDuration)}`;
-      this.#write('warn', circuit, `${news}: ${event.summary}`);
-    }
+    if (name === 'partClosed') return this.#write('log', circuit, `resumed ${part}`);
+    const news = `stopped ${part} for ${duration(event.breakDuration)}: ${event.summary}`;
+    this.#write('warn', circuit, news);
   }
 
   outageEnded(circuit: OriginCircuit, outage: OutageStatus): void {
@@ -57,25 +52,20 @@ export class OutageLog implements CircuitObserver<OriginCircuit> {
     clearTimeout(this.#timers.get(circuit));
   }
 
-  #opened(circuit: OriginCircuit, cause: Cause, phase: Stopped, { outage }: CircuitStatus): void {
-    if ((outage?.relapses ?? 0) > 1) return;
-    const news = outage?.relapses ? 'is unsteady until further notice: it opened again' : 'opened';
+  #opened(circuit: OriginCircuit, cause: Cause, phase: Stopped, relapses = 0): void {
+    const news = relapses ? 'is unsteady until further notice: it opened again' : 'opened';
     const why = cause === 'call' ? ` (${phase.reason}): ${phase.summary}` : '';
-    this.#write('warn', circuit, `${news}${agent(cause)} for ${duration(phase.duration)}${why}`);
+    const line = `${news}${agent(cause)} for ${duration(phase.duration)}${why}`;
+    if (relapses <= 1) this.#write('warn', circuit, line);
   }
 
   #closed(circuit: OriginCircuit, cause: Cause, before: CircuitStatus, after: CircuitStatus): void {
     const { outage, limit, now } = after;
-    if (!outage?.relapses) {
-      const summary = before.outage ? ` ${toll(before.outage)}` : '';
-      this.#write('log', circuit, `closed${agent(cause)}${summary}`);
-      return;
-    }
+    const summary = before.outage ? ` ${toll(before.outage)}` : '';
+    if (!outage?.relapses) return this.#write('log', circuit, `closed${agent(cause)}${summary}`);
+    const news = `is still unsteady ${toll(outage)}: calls in flight are capped at ${limit ?? 0}`;
     // Each time that the relapses have doubled, so that a long overload costs a few lines.
-    if (limit && Number.isInteger(Math.log2(outage.relapses))) {
-      const news = `is still unsteady ${toll(outage)}`;
-      this.#write('warn', circuit, `${news}: calls in flight are capped at ${limit}`);
-    }
+    if (limit && Number.isInteger(Math.log2(outage.relapses))) this.#write('warn', circuit, news);
     this.#watch(circuit, now);
   }
 

@@ -1,21 +1,19 @@
 import { configure } from '../http/client-config';
-import { fetchNatively } from '../http/http-call';
+import { HttpCall } from '../http/http-call';
 import type { Transport } from '../http/http-types';
 import { passesOnAtOnce } from '../http/native-fetch';
 import { hrefOf, methodOf } from '../http/request-parts';
-import { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
+import { SHARED_RULES } from '../options/validate';
 import type { SharedCircuitOptions } from '../registry/circuit-breaker-registry';
 import { defaultRegistry } from '../registry/default-registry';
 import { attempt } from '../support/reject-later';
-import { either, FUNCTION, having, OBJECT, oneOf, problemsIn } from '../support/rules';
-import { rejectProblems } from '../support/rules';
+import { checkOptions, either, FUNCTION, having, OBJECT, oneOf } from '../support/rules';
 import { guardClientRequests } from './client-requests';
-import { optionsInEnvironment } from './environment';
 import { GlobalDispatcher } from './global-dispatcher';
 import { Guard, type Ignore } from './guard';
-import { Installation } from './installation';
+import { added, Installation } from './installation';
 import type { LineWriter } from './outage-log';
-import { readOptions } from './server-options';
+import { optionsInEnvironment, readOptions } from './server-options';
 
 /** What `protectProcess()` takes. */
 export interface ProcessOptions {
@@ -27,11 +25,7 @@ export interface ProcessOptions {
   logger?: LineWriter | false;
 }
 
-const RULES = {
-  circuit: OBJECT,
-  ignore: FUNCTION,
-  logger: either(having('warn', 'an object with log() and warn()'), oneOf(false)),
-};
+const LOGGER = either(having('warn', 'an object with log() and warn()'), oneOf(false));
 
 /** Standard output may be a program's data. */
 const warn = (line: string): unknown => process.stderr.write(`${line}\n`);
@@ -43,22 +37,20 @@ const warn = (line: string): unknown => process.stderr.write(`${line}\n`);
  * @throws CircuitOptionsError for bad options or environment variables, having changed nothing.
  */
 export function protectProcess(options: ProcessOptions = {}): () => void {
-  rejectProblems(problemsIn(options, RULES));
+  checkOptions(options, { circuit: OBJECT, ignore: FUNCTION, logger: LOGGER });
   const { circuit = {}, ignore, logger = { log: warn, warn } } = options;
-  new CircuitBreakerRegistry().configure(circuit); // Throws while the earlier guard is still in place.
+  checkOptions(circuit, SHARED_RULES);
   const variables = readOptions(optionsInEnvironment(''));
 
-  const installation = new Installation('process');
+  const installation = Installation.replacing('process');
   if (variables.enabled) {
-    installation.useRegistry(circuit, variables.circuit, logger);
+    installation.useRegistry(added(circuit), logger, variables.circuit);
     const guard = new Guard(defaultRegistry, ignore);
     const dispatcher = new GlobalDispatcher(guard);
-    installation.onRemove(guard.retire.bind(guard));
-    installation.onRemove(dispatcher.keepGuarded());
-    installation.onRemove(guardClientRequests(guard));
+    installation.onRemove(guard.retire, dispatcher.release, guardClientRequests(guard));
     installation.replace(globalThis, 'fetch', guardedFetch(guard, dispatcher));
   }
-  return installation.remove.bind(installation);
+  return () => void installation.remove();
 }
 
 /**
@@ -69,11 +61,12 @@ function guardedFetch(guard: Guard, dispatcher: GlobalDispatcher): Transport {
   const replaced = fetch;
   const transport: Transport = (target, init) => dispatcher.bypass(() => replaced(target, init));
   const config = configure({ registry: defaultRegistry, fetch: transport });
-  const guarded: Transport = (target, init) =>
-    attempt(() => {
-      const isGuarded = guard.circuitOf(hrefOf(target), methodOf(target, init));
-      return isGuarded ? fetchNatively(config, target, init, config.send) : transport(target, init);
-    });
+  const guarded: Transport = (request, options) =>
+    attempt(() =>
+      guard.circuitOf(hrefOf(request), methodOf({ request, options }))
+        ? new HttpCall(config).runNatively({ request, options }, config.send)
+        : transport(request, options),
+    );
   for (const wrapper of [transport, guarded]) passesOnAtOnce(wrapper, replaced);
   return guarded;
 }

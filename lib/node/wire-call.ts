@@ -35,7 +35,7 @@ export class WireCall {
   #isOver = false;
 
   /** Calls `send` once the call is admitted. `stop` gets its refusal, or what `send` throws. */
-  start(admission: Admission, send: () => void, stop: (error: unknown) => void): void {
+  start(admission: Admission, send: () => void, stop: (error: unknown) => void): Admission {
     const run = (call: Call): Promise<void> => {
       this.#call = call;
       return attempt(() => (this.#isOver ? call.release() : send()));
@@ -45,6 +45,7 @@ export class WireCall {
       this.withdraw();
       stop(error);
     });
+    return admission;
   }
 
   answered(status: number, headers: RawHeaders): void {

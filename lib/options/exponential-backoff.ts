@@ -1,5 +1,4 @@
-import { DURATION, MAX_DURATION, numberFrom, problemsIn, problemsWith } from '../support/rules';
-import { rejectProblems } from '../support/rules';
+import { check, checkOptions, DURATION, MAX_DURATION, numberFrom } from '../support/rules';
 import type { BreakArguments } from './circuit-options';
 
 /** What `exponentialBackoff()` takes. */
@@ -20,10 +19,10 @@ const JITTER = 0.2;
 export function exponentialBackoff(
   options: ExponentialBackoffOptions = {},
 ): (args: Pick<BreakArguments, 'halfOpenAttempts'>) => number {
-  rejectProblems(problemsIn(options, { initial: DURATION, max: DURATION }));
+  checkOptions(options, { initial: DURATION, max: DURATION });
   const initial = options.initial ?? Math.min(5000, options.max ?? Infinity);
   const max = options.max ?? Math.max(initial, 60_000);
-  rejectProblems(problemsWith('max', max, numberFrom(initial, MAX_DURATION)));
+  check('max', max, numberFrom(initial, MAX_DURATION));
   return ({ halfOpenAttempts }) =>
     Math.min(initial * 2 ** halfOpenAttempts, max) * (1 - JITTER * Math.random());
 }

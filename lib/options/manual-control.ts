@@ -39,13 +39,11 @@ export class ManualControl {
     if (this.#attached.get(circuit)) return;
     this.#attached.set(circuit, true);
     // Those that were collected are swept out whenever the list has doubled.
-    if (
-      !this.#knownSources.has(source) &&
-      this.#sources.push(new WeakRef(source)) >= this.#sweepAt
-    ) {
+    if (this.#sources.length >= this.#sweepAt) {
       this.#sources = this.#sources.filter((it) => it.deref());
-      this.#sweepAt = 2 * this.#sources.length;
+      this.#sweepAt = 2 * this.#sources.length + 2;
     }
+    if (!this.#knownSources.has(source)) this.#sources.push(new WeakRef(source));
     this.#knownSources.add(source);
     if (this.#isolated) circuit.steer('isolated', 'attachment');
   }

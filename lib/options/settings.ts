@@ -67,14 +67,46 @@ function tripRulesOf(named: LayerOptions): TripRule[] {
  * `above` over `below`, key by key. Lists, of which `ignoreErrors` is the one, add up. The result shares
  * nothing that its maker can change later.
  */
-export function overlay<Options extends object>(
-  below: Options | undefined,
-  above: Options,
-): Options {
+export function overlay<T extends object>(below: T | undefined, above: T): T {
   const merged = Object.assign({}, below) as Record<string, unknown>;
   for (const [key, value] of Object.entries(above) as [string, unknown][]) {
     if (Array.isArray(value)) merged[key] = Object.freeze([merged[key] ?? [], value].flat());
     else if (value !== undefined) merged[key] = value;
   }
-  return merged as Options;
+  return merged as T;
 }
+
+/** One layer of options over a circuit's: a client's, a decorator's, a single call's or an override's. */
+export class CallerLayer {
+  #base: Settings | undefined;
+  #merged!: Settings;
+
+  constructor(
+    readonly options: Readonly<LayerOptions>,
+    /** For a single call's, the layer that outlasts the call: its client's. */
+    readonly standing?: CallerLayer,
+  ) {}
+
+  /** These options over a circuit's. Most circuits share their registry's, so one answer is kept. */
+  over(base: Settings): Settings {
+    if (this === NO_LAYER) return base;
+    if (base !== this.#base) [this.#base, this.#merged] = [base, this.mergeWith(base)];
+    return this.#merged;
+  }
+
+  protected mergeWith(base: Settings): Settings {
+    return base.with(this.options);
+  }
+}
+
+/** The layer over all others. */
+export class OverrideLayer extends CallerLayer {
+  /** A generator outranks `breakDuration`, and would leave an override of that without effect. */
+  protected override mergeWith(base: Settings): Settings {
+    const { breakDurationGenerator: _, ...rest } = base.named;
+    return (this.options.breakDuration ? new Settings(rest) : base).with(this.options);
+  }
+}
+
+/** The layer of a caller that names no options. */
+export const NO_LAYER = new CallerLayer({});

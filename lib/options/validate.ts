@@ -37,14 +37,9 @@ export const CIRCUIT_RULES: Record<keyof CircuitOptions, Rule> = {
   clock: CLOCK,
 };
 
-/** The rules of a place where some options must be left out. */
-export function without(
-  keys: readonly string[],
-  where: string,
-  rules: Rules = CIRCUIT_RULES,
-): Rules {
-  return { ...rules, ...Object.fromEntries(keys.map((key) => [key, leftOut(where)])) };
-}
+export const OF_ONE_CIRCUIT = ['name', 'stateProvider'];
+const NOT_SHARED = leftOut(OF_ONE_CIRCUIT, 'of a registry, which has many circuits');
+export const SHARED_RULES = { ...CIRCUIT_RULES, ...NOT_SHARED };
 
 /** Every problem of one layer of options, each naming the option, the value and what is allowed. */
 export function validate(options: unknown): string[] {
@@ -63,7 +58,6 @@ export function providerProblems(options: unknown, host?: object, name?: unknown
   if (host && typeof name !== 'string') {
     return ['stateProvider serves one circuit, so it must come with a string name'];
   }
-  return provider.canServe(host, name)
-    ? []
-    : ['stateProvider must serve one circuit, got one that already serves another'];
+  if (provider.canServe(host, name)) return [];
+  return ['stateProvider must serve one circuit, got one that already serves another'];
 }

@@ -1,7 +1,7 @@
 import { metrics, trace, type Attributes, type Meter } from '@opentelemetry/api';
 import type { CircuitEventMap } from '../circuit/circuit-events';
 import { REGISTRY, type CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
-import { having, problemsIn, problemsWith, rejectProblems } from '../support/rules';
+import { checkOptions, having, problemsWith } from '../support/rules';
 import { ledgerOf } from './instruments';
 
 /** What `new CircuitMetrics()` takes. */
@@ -21,24 +21,21 @@ export class CircuitMetrics {
 
   /** @throws CircuitOptionsError with every problem of `registry` and `options`. */
   constructor(registry: CircuitBreakerRegistry, options: CircuitMetricsOptions = {}) {
-    rejectProblems([
-      ...problemsWith('registry', registry, REGISTRY),
-      ...problemsIn(options, RULES),
-    ]);
+    checkOptions(options, RULES, problemsWith('registry', registry, REGISTRY));
     // Nothing here listens to `settled`, which is what keeps a call through a closed circuit free.
     this.#subscriptions = [
       ledgerOf(options.meter ?? metrics.getMeter('ofetch-breaker')).follow(registry),
-      registry.on('opened', (event) => {
-        const state = event.breakDuration === Infinity ? 'isolated' : 'open';
-        addSpanEvent('transition', event, { state, reason: event.reason });
-      }),
-      registry.on('halfOpened', (event) =>
-        addSpanEvent('transition', event, { state: 'half-open' }),
+      registry.on('opened', ({ reason, breakDuration, ...event }) =>
+        addEvent('transition', event, {
+          state: breakDuration === Infinity ? 'isolated' : 'open',
+          reason,
+        }),
       ),
-      registry.on('closed', (event) => addSpanEvent('transition', event, { state: 'closed' })),
+      registry.on('halfOpened', (event) => addEvent('transition', event, { state: 'half-open' })),
+      registry.on('closed', (event) => addEvent('transition', event, { state: 'closed' })),
       registry.on('refused', (event) => {
         const { code, part } = event.error;
-        addSpanEvent('refused', event, { code, ...(part && { part: [...part] }) });
+        addEvent('refused', event, { code, ...(part && { part: [...part] }) });
       }),
     ];
   }
@@ -49,11 +46,12 @@ export class CircuitMetrics {
   }
 }
 
-function addSpanEvent(
+function addEvent(
   name: string,
-  { context, dryRun }: CircuitEventMap['halfOpened'],
+  event: CircuitEventMap['halfOpened'],
   attributes: Attributes,
 ): void {
+  const { context, dryRun } = event;
   const span = trace.getActiveSpan();
   const all = { circuit: context.name, ...attributes, ...(dryRun && { dry_run: true }) };
   if (span?.isRecording()) span.addEvent(`circuit_breaker.${name}`, all);

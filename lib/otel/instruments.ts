@@ -28,30 +28,30 @@ interface Instrument {
 
 /** A value, and the attributes that set it apart from the account's others. */
 type Series = [value: number, attributes?: Attributes];
+type Value = (it: Reading) => number;
 
-const sum = (circuits: Reading[], value: (it: Reading) => number): number =>
-  circuits.reduce((total, it) => total + value(it), 0);
+const sum = (all: Reading[], value: Value): number => all.reduce((n, it) => n + value(it), 0);
 
 const by = (attribute: string, counts: Record<string, number>): Series[] =>
   Object.entries(counts).map(([key, count]) => [count, { [attribute]: key }]);
 
-const total = (description: string, value: (it: Reading) => number): Instrument => ({
+const total = (description: string, value: Value): Instrument => ({
   description,
-  read: (circuits) => [[sum(circuits, value)]],
+  read: (all) => [[sum(all, value)]],
 });
 
-const longest = (description: string, ms: (it: Reading) => number): Instrument => ({
+const longest = (description: string, ms: Value): Instrument => ({
   description,
   unit: 'ms',
   valueType: ValueType.DOUBLE,
-  read: (circuits) => [[circuits.reduce((most, it) => Math.max(most, ms(it)), 0)]],
+  read: (all) => [[all.reduce((most, it) => Math.max(most, ms(it)), 0)]],
 });
 
 const INSTRUMENTS: Record<string, Instrument> = {
   state: {
     description: 'Is 1 for the state that the circuit is in, and 0 for the others.',
-    read: (circuits) =>
-      STATES.map((state) => [sum(circuits, (it) => +(it.phase.state === state)), { state }]),
+    read: (all) =>
+      STATES.map((state) => [sum(all, (it) => +(it.phase.state === state)), { state }]),
   },
   calls: {
     description: 'Calls, by how the circuit counted them.',
@@ -66,8 +66,8 @@ const INSTRUMENTS: Record<string, Instrument> = {
   failure_rate: {
     description: 'The share of the calls in the sampling window that failed, from 0 to 1.',
     valueType: ValueType.DOUBLE,
-    read: (circuits) => [
-      [sum(circuits, (it) => it.window.failures) / (sum(circuits, (it) => it.window.calls) || 1)],
+    read: (all) => [
+      [sum(all, (it) => it.window.failures) / (sum(all, (it) => it.window.calls) || 1)],
     ],
   },
   openings: {

@@ -23,9 +23,6 @@ export const STATES = ['closed', 'open', 'half-open', 'isolated'] as const;
 const MAX_LABELS = 200;
 const OVERFLOW = 'other';
 
-/** The overflow's label, and whatever escaping it could collide with. */
-const RESERVED = /^_*other$/;
-
 /**
  * Keeps counters rising while circuits are evicted, reset and restored, and registries come and go.
  *
@@ -44,7 +41,8 @@ export class Ledger implements CircuitObserver<OriginCircuit> {
 
   /** Reports a registry, once however many ask. Returns the function that withdraws this request. */
   follow(registry: CircuitBreakerRegistry): () => void {
-    const following = this.#followed.get(registry) ?? this.#join(registry);
+    const following = this.#followed.get(registry) ?? { users: 0, leave: this.#join(registry) };
+    this.#followed.set(registry, following);
     following.users++;
     return () => {
       if (--following.users > 0) return;
@@ -93,14 +91,12 @@ export class Ledger implements CircuitObserver<OriginCircuit> {
     return living;
   }
 
-  #join(registry: CircuitBreakerRegistry): { users: number; leave(): void } {
+  #join(registry: CircuitBreakerRegistry): () => void {
     for (const circuit of registry) {
       this.added(circuit);
       if (this.#left.has(registry)) this.#booked.set(circuit, circuit.status().totals);
     }
-    const following = { users: 0, leave: registry.host.events.observe(this) };
-    this.#followed.set(registry, following);
-    return following;
+    return registry.host.events.observe(this);
   }
 
   /** Adds a circuit's latest calls to its account, and returns that. */
@@ -118,8 +114,8 @@ export class Ledger implements CircuitObserver<OriginCircuit> {
   }
 
   #labelOf(name: string): string {
-    if (this.#labels.size < MAX_LABELS)
-      this.#labels.set(name, RESERVED.test(name) ? `_${name}` : name);
+    // The overflow's label is escaped, and so is whatever that could collide with.
+    if (this.#labels.size < MAX_LABELS) this.#labels.set(name, name.replace(/^_*other$/, '_$&'));
     return this.#labels.get(name) ?? OVERFLOW;
   }
 }

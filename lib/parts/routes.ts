@@ -28,9 +28,8 @@ export class Route {
 
   /** Whether the latency of this route, or of one that goes on from it, passes a test. */
   some(test: (latency: Latency) => boolean): boolean {
-    return (
-      (!!this.#latency && test(this.#latency)) || this.#continuations.some((it) => it.some(test))
-    );
+    if (this.#latency && test(this.#latency)) return true;
+    return this.#continuations.some((it) => it.some(test));
   }
 
   /** The route that goes on with the name at `text[from..to]`. */
@@ -52,11 +51,9 @@ export class Route {
     if (this.room.left === 0) return this;
     const [size, route] = [this.#size, new Route(hash, this.room)];
     // The names that have not come often enough to be learnt were ids too.
-    const dropsStrays = hash !== ID && ++this.#names === MAX_NAMES;
-    const kept = this.#continuations.filter(
-      (it) => !dropsStrays || it.some((latency) => latency.isSettled),
-    );
-    this.#continuations = kept.concat(route);
+    const isKept = (it: Route): boolean => it.some((latency) => latency.isSettled);
+    const isFull = hash !== ID && ++this.#names === MAX_NAMES;
+    this.#continuations = this.#continuations.filter((it) => !isFull || isKept(it)).concat(route);
     this.room.left -= this.#size - size;
     return route;
   }

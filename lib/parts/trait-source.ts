@@ -24,11 +24,8 @@ export interface CallTerms {
 export const UNTIMED: CallTerms = {};
 
 /** A call's route. A malformed request has a shorter one, and is for `fetch` to reject. */
-export function routeOf(
-  { source, traits }: CallTerms,
-  context: CircuitContext,
-  start: Route,
-): Route {
+export function routeOf(terms: CallTerms, context: CircuitContext, start: Route): Route {
+  const { source, traits } = terms;
   let route = unlessThrown(() => source?.route(start, context)) ?? start;
   for (const key in traits) route = route.next(key).next(String(ownValue(traits, key)));
   return route;

@@ -57,15 +57,12 @@ export class SamplingWindow implements WindowShape {
   save(now: number): WindowRecord {
     this.expire(now);
     const { size, duration = 0 } = this;
-    const length = size ? this.calls : BUCKETS;
-    const [calls, failures] = [this.#newestCalls, this.#newestFailures].map((newest, column) =>
-      Array.from({ length }, (_, at) =>
-        at === length - 1 ? newest : (this.#ring[this.#slot(at + 1 - length) + column] ?? 0),
-      ),
-    );
-    return size
-      ? { size, outcomes: failures.join('') }
-      : { duration, age: now - this.#newestBegan, calls, failures };
+    const earlier = (size ? this.calls : BUCKETS) - 1;
+    const slots = Array.from({ length: earlier }, (_, at) => this.#slot(at - earlier));
+    const calls = [...slots.map((at) => this.#ring[at] ?? 0), this.#newestCalls];
+    const failures = [...slots.map((at) => this.#ring[at + 1] ?? 0), this.#newestFailures];
+    if (size) return { size, outcomes: failures.slice(0, this.calls).join('') };
+    return { duration, age: now - this.#newestBegan, calls, failures };
   }
 
   /** Begins a new bucket. The newest takes the place of the oldest. */

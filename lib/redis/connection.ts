@@ -1,7 +1,7 @@
 import { TimeoutError } from '../errors/timeout-error';
 import { delay, onAbort } from '../support/abort';
 import { isReport, parseVersion, type Report, type Version } from './fleet-record';
-import type { RedisDriver } from './redis-driver';
+import { driverFor, runScript, type RedisClient, type RedisDriver } from './redis-driver';
 import type { Operation } from './script';
 import { ServerClock } from './server-clock';
 
@@ -23,6 +23,10 @@ export interface FleetAddress {
   readonly member: string;
 }
 
+export function addressOf(client: RedisClient, prefix: string): FleetAddress {
+  return { driver: driverFor(client), prefix, member: crypto.randomUUID() };
+}
+
 /** The answer to an operation. Records are still text, and '' if there is none. */
 export interface Answer {
   record: string;
@@ -35,21 +39,16 @@ type RawAnswer = Omit<Answer, 'reports'> & { now: number; late?: true; reports?:
 
 /** One unbroken spell of contact with Redis. The first fault ends it, and all that it was doing. */
 export class Connection {
-  readonly clock: ServerClock;
-  readonly #address: FleetAddress;
   readonly #life = new AbortController();
+  /** Aborts with the fault that ended the connection, which holds nothing of the client's own error. */
+  readonly ended = this.#life.signal;
   /** The latest operations. A new one waits for the oldest, so that none misses its deadline in the client's queue. */
   readonly #sending: Promise<Answer>[] = [];
 
-  constructor(address: FleetAddress, clock = new ServerClock()) {
-    this.#address = address;
-    this.clock = clock;
-  }
-
-  /** Aborts with the fault that ended the connection, which holds nothing of the client's own error. */
-  get ended(): AbortSignal {
-    return this.#life.signal;
-  }
+  constructor(
+    private readonly address: FleetAddress,
+    readonly clock = new ServerClock(),
+  ) {}
 
   end(fault?: Error): void {
     this.#life.abort(fault);
@@ -58,7 +57,7 @@ export class Connection {
   /** Gives a client that is still connecting as long as Redis has to answer, and reads the time. */
   async open(): Promise<void> {
     for (let waited = 0; waited < ANSWER_TIMEOUT && !this.ended.aborted; waited += POLL) {
-      if (this.#address.driver.isReady()) break;
+      if (this.address.driver.isReady()) break;
       await delay(POLL, this.ended);
     }
     await this.read([]);
@@ -71,13 +70,12 @@ export class Connection {
 
   /** The version, and the records of these circuits. */
   read(names: string[]): Promise<[Version, string[]]> {
-    const keys = names.map((name) => `circuit:${name}`);
-    return this.#read(keys, ['read', ...names]);
+    return this.#read('read', names);
   }
 
   /** The version, and every record by name, each at least as new. */
   async readAll(): Promise<[Version, Map<string, string>]> {
-    const [version, all] = await this.#read([], ['list']);
+    const [version, all] = await this.#read('list', []);
     const records = new Map<string, string>();
     for (let start = 0; start < all.length; start += READ_BATCH) {
       const names = all.slice(start, start + READ_BATCH);
@@ -98,7 +96,7 @@ export class Connection {
       const reports = Object.entries(answer.reports ?? {}) as Answer['reports'];
       return { ...answer, reports: reports.filter(([, report]) => isReport(report)) };
     };
-    const isFull = this.#sending.length >= this.#address.driver.maxInFlight;
+    const isFull = this.#sending.length >= this.address.driver.maxInFlight;
     const sending = Promise.resolve(isFull && this.#sending.shift()).then(send);
     this.#sending.push(sending);
     return sending;
@@ -110,18 +108,20 @@ export class Connection {
   }
 
   get #channel(): string {
-    return `${this.#address.prefix}:changes`;
+    return `${this.address.prefix}:changes`;
   }
 
-  async #read(keys: string[], args: string[]): Promise<[Version, string[]]> {
-    const [now, version, ...rest] = ((await this.#run(keys, args)) as unknown[]).map(String);
+  async #read(mode: 'read' | 'list', names: string[]): Promise<[Version, string[]]> {
+    const keys = names.map((name) => `circuit:${name}`);
+    const reply = (await this.#run(keys, [mode, ...names])) as unknown[];
+    const [now, version, ...rest] = reply.map(String);
     this.clock.set(Number(now));
     return [parseVersion(version), rest];
   }
 
   async #send(name: string, operation: Operation, unreadable: string): Promise<RawAnswer> {
     const deadline = String(this.clock.now() + ANSWER_TIMEOUT);
-    const args = [this.#channel, name, this.#address.member, deadline, crypto.randomUUID()];
+    const args = [this.#channel, name, this.address.member, deadline, crypto.randomUUID()];
     const keys = [`circuit:${name}`, `reports:${name}`];
     const text = await this.#run(keys, ['operate', ...args, unreadable, JSON.stringify(operation)]);
     const answer = JSON.parse(String(text)) as RawAnswer;
@@ -130,21 +130,17 @@ export class Connection {
   }
 
   #run(suffixes: string[], args: string[]): Promise<unknown> {
-    const keys = ['version', 'index', ...suffixes].map((it) => fleetKey(this.#address.prefix, it));
-    return this.#ask((driver) => driver.run(keys, args));
+    const keys = ['version', 'index', ...suffixes].map((it) => fleetKey(this.address.prefix, it));
+    return this.#ask((driver) => runScript(driver, keys, args));
   }
 
   /** Both clients would wait for good on a frozen server. */
-  async #ask<T>(send: (driver: RedisDriver) => Promise<T>, timeout = ANSWER_TIMEOUT): Promise<T> {
-    const { driver } = this.#address;
+  async #ask<T>(send: (driver: RedisDriver) => Promise<T>, ms = ANSWER_TIMEOUT): Promise<T> {
+    const { driver } = this.address;
     if (!driver.isReady()) this.end(new Error('The Redis client is not connected'));
     this.ended.throwIfAborted();
-    let timer = setTimeout(() => {
-      timer = setTimeout(
-        () => this.end(new TimeoutError(`Redis did not answer within ${timeout} ms`)),
-        GRACE,
-      );
-    }, timeout);
+    const giveUp = (): void => this.end(new TimeoutError(`Redis did not answer within ${ms} ms`));
+    let timer = setTimeout(() => (timer = setTimeout(giveUp, GRACE)), ms);
     let unfollow: (() => void) | undefined;
     return new Promise<T>((resolve, reject) => {
       unfollow = onAbort(this.ended, () => reject(this.ended.reason));

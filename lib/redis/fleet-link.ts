@@ -1,7 +1,7 @@
 import { TimeoutError } from '../errors/timeout-error';
 import { delay } from '../support/abort';
 import { monotonicClock } from '../support/clock';
-import { Connection, type Answer, type FleetAddress } from './connection';
+import type { Answer, FleetAddress } from './connection';
 import { parseRecord, type FleetRecord } from './fleet-record';
 import { Mirror } from './mirror';
 import type { Operation } from './script';
@@ -27,21 +27,19 @@ export type Result = Pick<Answer, 'reports'> & { record: FleetRecord | undefined
 /** A process's link to its fleet, across any number of connections. Between them it knows nothing. */
 export class FleetLink {
   readonly clock = new ServerClock();
-  readonly address: FleetAddress;
-  readonly #listener: LinkListener;
   readonly #stopped = new AbortController();
   readonly #skipped = new Set<string>();
   readonly #startedAt = monotonicClock.now();
-  #connection: Connection | undefined;
-  /** Set once it has read every record. */
   #mirror: Mirror | undefined;
+  /** Whether that has read every record. */
+  #hasJoined = false;
   #isInTrouble = false;
   #retry = MIN_RETRY;
 
-  constructor(address: FleetAddress, listener: LinkListener) {
-    this.address = address;
-    this.#listener = listener;
-  }
+  constructor(
+    readonly address: FleetAddress,
+    readonly listener: LinkListener,
+  ) {}
 
   /** When this process started in the fleet, in Redis's time. */
   get joinedAt(): number {
@@ -49,17 +47,17 @@ export class FleetLink {
   }
 
   record(name: string): FleetRecord | undefined {
-    return this.#mirror?.get(name);
+    return this.#hasJoined ? this.#mirror?.get(name) : undefined;
   }
 
   /** Connects, and again after each fault, until `stop`. */
   async run(): Promise<void> {
     const { signal } = this.#stopped;
     do {
-      this.#connection = new Connection(this.address, this.clock);
-      const fault = await this.#mirrorOver(this.#connection).catch((it: unknown) => it as Error);
-      this.#connection.end(fault);
-      this.#mirror = undefined;
+      const mirror = (this.#mirror = new Mirror(this));
+      const fault = await mirror.run().catch((it: unknown) => it as Error);
+      mirror.end(fault);
+      this.#hasJoined = false;
       if (!signal.aborted) this.#trouble(fault.message);
       const isRefused = !(fault instanceof TimeoutError) && this.address.driver.isReady();
       await delay(isRefused ? this.#retry : MIN_RETRY / 2, signal);
@@ -69,14 +67,12 @@ export class FleetLink {
 
   /** Resolves to `undefined` if the operation may not have run. It is then never sent again. */
   async send(name: string, operation: Operation, unreadable?: string): Promise<Result | undefined> {
-    const mirror = this.#mirror;
-    const answer =
-      mirror &&
-      (await this.#connection?.operate(name, operation, unreadable).catch(() => undefined));
-    if (!answer) return undefined;
+    const mirror = this.#hasJoined ? this.#mirror : undefined;
+    const answer = await mirror?.operate(name, operation, unreadable).catch(() => undefined);
+    if (!mirror || !answer) return undefined;
     const problem = answer.discarded && parseRecord(answer.discarded);
-    if (problem instanceof Error) this.#skip(problem, name);
-    const record = mirror.read(name, answer.record);
+    if (problem instanceof Error) this.skip(problem, name);
+    const record = mirror.take(name, answer.record);
     if (record || !answer.record || unreadable) return { record, reports: answer.reports };
     // Redis does not check a record's shape, and has just gone by one that is wrong.
     return this.send(name, operation, answer.record);
@@ -84,42 +80,34 @@ export class FleetLink {
 
   /** Lets what is being sent arrive, then disconnects. */
   async stop(): Promise<void> {
-    await this.#connection?.drained();
+    await this.#mirror?.drained();
     this.#stopped.abort();
-    this.#connection?.end();
+    this.#mirror?.end();
   }
 
-  #mirrorOver(connection: Connection): Promise<never> {
-    const mirror: Mirror = new Mirror(connection, {
-      recordChanged: this.#listener.recordChanged,
-      skipped: this.#skip,
-      refreshed: async (lost) => {
-        if (lost) this.#trouble('Redis has lost records of the fleet');
-        const afterGap = lost || this.#mirror !== mirror;
-        this.#mirror = mirror;
-        await this.#listener.joined(afterGap);
-        connection.ended.throwIfAborted();
-        this.#isInTrouble = false;
-        this.#retry = MIN_RETRY;
-      },
-    });
-    return mirror.run();
+  /** The mirror has read every record afresh. `lost` if Redis no longer has some that it should. */
+  async refreshed(lost: boolean): Promise<void> {
+    if (lost) this.#trouble('Redis has lost records of the fleet');
+    const afterGap = lost || !this.#hasJoined;
+    this.#hasJoined = true;
+    await this.listener.joined(afterGap);
+    this.#mirror?.ended.throwIfAborted();
+    this.#isInTrouble = false;
+    this.#retry = MIN_RETRY;
   }
 
   #trouble(what: string): void {
-    if (this.#isInTrouble) return;
+    const news = `${what}; circuits decide locally until the fleet is back in step`;
+    if (!this.#isInTrouble) this.listener.report(new Error(news));
     this.#isInTrouble = true;
-    this.#listener.report(
-      new Error(`${what}; circuits decide locally until the fleet is back in step`),
-    );
   }
 
   /** An unreadable record is met at every operation on it, and reported once. */
-  readonly #skip = (error: Error, name?: string): void => {
+  skip(error: Error, name?: string): void {
     const key = `${error.message}:${name ?? ''}`;
     if (this.#skipped.has(key)) return;
     if (this.#skipped.size >= MAX_SKIPPED) this.#skipped.clear();
     if (name !== undefined) this.#skipped.add(key);
-    this.#listener.report(error, name);
-  };
+    this.listener.report(error, name);
+  }
 }

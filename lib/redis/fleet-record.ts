@@ -1,7 +1,7 @@
+import type { Run } from '../policy/trip-rules';
 import { BOOLEAN, CIRCUIT_NAME, COUNT, listOf, oneOf, optional } from '../support/rules';
 import { problemsWith, shape, type Rule } from '../support/rules';
 import { field, unlessThrown } from '../support/values';
-import type { PooledRun } from './pooling';
 
 /** The version of every value that the fleet stores or publishes. */
 export const FORMAT = 1;
@@ -53,7 +53,9 @@ export interface Ending {
 }
 
 /** One process's failures in a row, and whether it has opened by itself. */
-export interface Report extends PooledRun {
+export interface Report extends Run {
+  /** They have not yet outlasted a blip. */
+  brief?: boolean;
   tripped: boolean;
 }
 
@@ -71,41 +73,42 @@ export interface Message {
 }
 
 const TEXT = CIRCUIT_NAME;
+const OUTAGE = shape({
+  since: COUNT,
+  failedProbes: COUNT,
+  breakEndsAt: COUNT,
+  lapsesAt: COUNT,
+  probedAt: optional(COUNT),
+  queue: optional(listOf(TEXT)),
+  lastHandled: optional(TEXT),
+});
 const RECORD = shape({
   v: oneOf(FORMAT),
-  name: CIRCUIT_NAME,
+  name: TEXT,
   revision: COUNT,
   expiresAt: optional(COUNT),
   command: optional(shape({ id: TEXT, state: oneOf('isolated', 'closed'), at: COUNT })),
-  outage: optional(
-    shape({
-      since: COUNT,
-      failedProbes: COUNT,
-      breakEndsAt: COUNT,
-      lapsesAt: COUNT,
-      probedAt: optional(COUNT),
-      queue: optional(listOf(TEXT)),
-      lastHandled: optional(TEXT),
-    }),
-  ),
+  outage: optional(OUTAGE),
   ending: optional(shape({ at: COUNT, by: oneOf('probe', 'success') })),
 });
-const VERSION = shape({ history: TEXT, changes: COUNT });
-const MESSAGE = shape({ now: COUNT, version: VERSION, record: RECORD });
+const PLACE = shape({ history: TEXT, changes: COUNT });
+const MESSAGE = shape({ now: COUNT, version: PLACE, record: RECORD });
 const REPORT = shape({ streak: COUNT, calls: COUNT, tripped: BOOLEAN });
 
 /** The version of a Redis that holds nothing of the fleet's. */
 export const NO_VERSION: Version = { history: '', changes: 0 };
 
-export const parseRecord = (text: string): FleetRecord | Error =>
-  parse(text, RECORD, 'record') as FleetRecord | Error;
-export const parseMessage = (text: string): Message | Error =>
-  parse(text, MESSAGE, 'message') as Message | Error;
+export const parseRecord = parse.bind(null, RECORD, 'record') as (
+  text: string,
+) => FleetRecord | Error;
+export const parseMessage = parse.bind(null, MESSAGE, 'message') as (
+  text: string,
+) => Message | Error;
 export const isReport = (value: unknown): value is Report => fits(value, REPORT);
 
 /** The next change overwrites a version that cannot be read. */
 export function parseVersion(text: string): Version {
-  const version = text ? parse(text, VERSION, 'version') : NO_VERSION;
+  const version = parse(PLACE, 'version', text);
   return version instanceof Error ? NO_VERSION : (version as Version);
 }
 
@@ -114,7 +117,7 @@ function fits(value: unknown, rule: Rule): boolean {
 }
 
 /** The error never quotes the text: nobody knows what wrote it. */
-function parse(text: string, rule: Rule, kind: string): unknown {
+function parse(rule: Rule, kind: string, text: string): unknown {
   if (text.length > MAX_TEXT) return new Error(`Skipped a fleet ${kind} of over ${MAX_TEXT} bytes`);
   const value = unlessThrown((): unknown => JSON.parse(text));
   const format = field(value, 'v');

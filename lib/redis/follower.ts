@@ -1,8 +1,8 @@
 import type { OriginCircuit } from '../circuit/origin-circuit';
 import { nextBreak } from '../policy/breaks';
+import { runOf } from './failure-reporter';
 import type { FleetLink } from './fleet-link';
 import { MAX_QUEUE, type Ending, type Outage } from './fleet-record';
-import { runOf } from './pooling';
 
 /** For how long another process's failure stands in for a call of this one. */
 const TURN = 2000;
@@ -31,22 +31,20 @@ interface Trust {
  * turn after some process has found the dependency down, so nothing that others do can keep it waiting.
  */
 export class Follower {
-  readonly #circuit: OriginCircuit;
-  readonly #link: FleetLink;
   #trust: Trust | undefined;
   /** The probes of others since this circuit's own, and who sent them. */
   #turns = 0;
   readonly #probers = new Set<string>();
   #seen: Pick<Outage, 'since' | 'failedProbes' | 'probedAt'> | undefined;
 
-  constructor(circuit: OriginCircuit, link: FleetLink) {
-    this.#circuit = circuit;
-    this.#link = link;
-  }
+  constructor(
+    private readonly circuit: OriginCircuit,
+    private readonly link: FleetLink,
+  ) {}
 
   /** Whether the circuit has stopped calls, and would have without the fleet. */
   get isOpenAnyway(): boolean {
-    const { phase } = this.#circuit;
+    const { phase } = this.circuit;
     return phase.state !== 'closed' && phase.reason !== 'manual' && !this.#trust;
   }
 
@@ -67,8 +65,8 @@ export class Follower {
     this.#seen = { since, failedProbes, probedAt };
 
     const prober = queue?.at(-1) ?? '';
-    const { state } = this.#circuit;
-    const isOthersTurn = seen && probedAt !== seen.probedAt && prober !== this.#link.address.member;
+    const { state } = this.circuit;
+    const isOthersTurn = seen && probedAt !== seen.probedAt && prober !== this.link.address.member;
     if (isOthersTurn && state !== 'closed') {
       if (this.#probers.size < MAX_PROBERS) this.#probers.add(prober);
       // The others may be the sick ones: when they have had two turns each, this process is due its own.
@@ -76,8 +74,8 @@ export class Follower {
     }
     // A probe that is still out may yet pass, so it stops no call that has waited long enough.
     const isNextTurn = this.isOpenAnyway && probedAt - (seen?.probedAt ?? 0) < LULL;
-    if (hasFailed || isNextTurn || state === 'closed' || this.#circuit.status().retryAfter > 0)
-      this.#hold(outage, probedAt);
+    const isDue = state !== 'closed' && this.circuit.status().retryAfter === 0;
+    if (hasFailed || isNextTurn || !isDue) this.#hold(outage, probedAt);
   }
 
   /** A call of this circuit has failed, which went out `at`. The dependency may have asked for the break. */
@@ -92,7 +90,7 @@ export class Follower {
   probing(): void {
     this.#turns = 0;
     this.#probers.clear();
-    const { phase, inFlight } = this.#circuit.status();
+    const { phase, inFlight } = this.circuit.status();
     // Its probe before this one has gone unanswered for a whole turn.
     if (this.#trust && inFlight > 0) this.#trust.lastNewsAt = undefined;
     if (this.#trust ?? phase.reason === 'fleet') this.#moveProbe(0, TURN);
@@ -100,26 +98,22 @@ export class Follower {
 
   /** The fleet's outage is over. */
   recover({ by }: Ending): void {
-    const circuit = this.#circuit;
-    const { phase } = circuit;
+    const { phase, held } = this.circuit.status();
     if (phase.state === 'closed' || phase.reason === 'manual') return;
-    if (by === 'success') {
-      // It was no outage for all. What failed here still counts, so a sick process trips by itself.
-      if (this.#trust ?? phase.reason === 'fleet') circuit.resume('as-it-was', 'fleet');
-    } else {
-      const [failedProbes, { held }] = [this.#seen?.failedProbes ?? 0, circuit.status()];
-      circuit.resume(this.#trust ? 'afresh' : { failedProbes, held }, 'fleet');
-    }
+    const probation = { failedProbes: this.#seen?.failedProbes ?? 0, held };
+    if (by === 'probe') this.circuit.resume(this.#trust ? 'afresh' : probation, 'fleet');
+    // It was no outage for all. What failed here still counts, so a sick process trips by itself.
+    else if (this.#trust ?? phase.reason === 'fleet') this.circuit.resume('as-it-was', 'fleet');
   }
 
   /** Silently moves the next probe to between `least` and `most` ms from now. */
   #moveProbe(least: number, most = Infinity): void {
-    this.#circuit.moveProbe(Math.min(Math.max(this.#circuit.status().probeDueIn, least), most));
+    this.circuit.moveProbe(Math.min(Math.max(this.circuit.status().probeDueIn, least), most));
   }
 
   /** Stops calls for a turn from `at`, when the dependency was last found down. */
   #hold(outage: Outage, at: number): void {
-    const [circuit, now] = [this.#circuit, this.#link.clock.now()];
+    const [circuit, now] = [this.circuit, this.link.clock.now()];
     const { phase } = circuit;
     this.#reckon();
     const trust = phase.state === 'closed' ? this.#trustIn(outage) : this.#trust;
@@ -134,25 +128,24 @@ export class Follower {
 
   /** However many others fail, a closed circuit for which the dependency works takes nothing on trust. */
   #trustIn(outage: Outage): Trust | undefined {
-    const status = this.#circuit.status();
+    const status = this.circuit.status();
     const { now, totals, calls, rules, silentFor, patience } = status;
     const trust = { since: now, refusedBefore: totals.refused };
-    if (this.#circuit.gate.mayBePartial()) return undefined;
+    if (this.circuit.gate.mayBePartial()) return undefined;
     if (runOf(status).streak > 0) return trust;
-    if (calls === 0) return { ...trust, lastNewsAt: Math.max(outage.since, this.#link.joinedAt) };
+    if (calls === 0) return { ...trust, lastNewsAt: Math.max(outage.since, this.link.joinedAt) };
     // A call that has waited this long bears out a hang that others report.
     const hangsToo = outage.reason === 'hang' && rules.seesHangs && silentFor >= patience / 4;
-    return hangsToo ? { ...trust, lastNewsAt: this.#link.clock.now() } : undefined;
+    return hangsToo ? { ...trust, lastNewsAt: this.link.clock.now() } : undefined;
   }
 
   /** The length of this process's turn. With fixed breaks, it is no longer than the latest prober's. */
   #turn({ queue = [], breakEndsAt }: Outage): number {
-    const status = this.#circuit.status();
+    const status = this.circuit.status();
     const { tunesBreaks } = status.rules;
-    const usualBreak = tunesBreaks
-      ? nextBreak(status.rules, status).duration
-      : breakEndsAt - (this.#seen?.probedAt ?? 0);
-    const place = queue.indexOf(this.#link.address.member);
+    const probersBreak = breakEndsAt - (this.#seen?.probedAt ?? 0);
+    const usualBreak = tunesBreaks ? nextBreak(status.rules, status).duration : probersBreak;
+    const place = queue.indexOf(this.link.address.member);
     const isNext = place === 0 || (place < 0 && queue.length < MAX_QUEUE);
     const lead = (isNext ? HEAD_START : 0) + SCATTER * Math.random();
     const added = this.isOpenAnyway ? Math.min(BREAK_SHARE * usualBreak, MAX_ADDED) : 0;
@@ -162,7 +155,7 @@ export class Follower {
   /** The dependency is still down, so the calls refused until now would have failed, and may have tripped it. */
   #reckon(): void {
     if (!this.#trust || this.#trust.lastNewsAt !== undefined) return;
-    const { totals, streak, window, rules, now } = this.#circuit.status();
+    const { totals, streak, window, rules, now } = this.circuit.status();
     const missed = totals.refused - this.#trust.refusedBefore;
     const inWindow = Math.min(1, (window.duration ?? Infinity) / (now - this.#trust.since));
     const run = { streak: streak + missed, calls: window.calls + missed * inWindow };

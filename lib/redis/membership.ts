@@ -3,14 +3,13 @@ import type { OriginCircuit } from '../circuit/origin-circuit';
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { delay } from '../support/abort';
 import { ANSWER_TIMEOUT, type FleetAddress } from './connection';
+import { standsOut } from './failure-reporter';
 import { FleetLink } from './fleet-link';
-import { standsOut } from './pooling';
 import { SharedCircuit } from './shared-circuit';
 import { SharedCommands } from './shared-commands';
 
 /** A registry's time in a fleet, from `start()` to `stop()`. It passes news between the two. */
 export class Membership {
-  readonly #registry: CircuitBreakerRegistry;
   readonly #link: FleetLink;
   readonly #commands: SharedCommands;
   /** Only circuits to which something has happened are here. */
@@ -19,8 +18,10 @@ export class Membership {
   readonly #running: Promise<void>;
   #unobserve: (() => void) | undefined;
 
-  constructor(registry: CircuitBreakerRegistry, address: FleetAddress) {
-    this.#registry = registry;
+  constructor(
+    private readonly registry: CircuitBreakerRegistry,
+    address: FleetAddress,
+  ) {
     this.#link = new FleetLink(address, {
       recordChanged: ({ name, command }) => {
         this.#commands.heard(name, command);
@@ -51,7 +52,7 @@ export class Membership {
     await this.#running;
     for (const [name, { state }] of this.#commands.pending) {
       const message = `The fleet stopped before Redis confirmed that the circuit is ${state}`;
-      this.#registry.host.events.report({ name }, new Error(message));
+      this.registry.host.events.report({ name }, new Error(message));
     }
   }
 
@@ -78,25 +79,22 @@ export class Membership {
 
   async #catchUp(afterGap: boolean): Promise<void> {
     // Calls may come before Redis answers again, so what has been read is applied first.
-    for (const circuit of this.#registry) this.#sync(circuit);
+    for (const circuit of this.registry) this.#sync(circuit);
     await this.#commands.catchUp();
     this.#hasJoined.abort();
     if (afterGap) await Promise.all(Array.from(this.#circuits.values(), (it) => it.rejoin()));
   }
 
   readonly #sync = ({ name }: { name: string }): void => {
-    const circuit = this.#registry.get(name);
-    if (circuit && (this.#link.record(name) ?? this.#commands.newest(name)))
-      this.#shared(circuit)?.sync();
+    const circuit = this.registry.get(name);
+    const isKnown = this.#link.record(name) ?? this.#commands.newest(name);
+    if (circuit && isKnown) this.#shared(circuit)?.sync();
   };
 
   /** A circuit that was deleted still works for whoever holds it, but no longer speaks for its name. */
   #shared(circuit: OriginCircuit): SharedCircuit | undefined {
-    if (
-      !this.#circuits.has(circuit) &&
-      this.#unobserve &&
-      this.#registry.get(circuit.name) === circuit
-    ) {
+    const isOurs = this.#unobserve && this.registry.get(circuit.name) === circuit;
+    if (isOurs && !this.#circuits.has(circuit)) {
       this.#circuits.set(circuit, new SharedCircuit(circuit, this.#link, this.#commands));
     }
     return this.#circuits.get(circuit);

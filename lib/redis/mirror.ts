@@ -1,5 +1,6 @@
 import { delay, onAbort } from '../support/abort';
-import { READ_BATCH, type Connection } from './connection';
+import { Connection, READ_BATCH } from './connection';
+import type { FleetLink } from './fleet-link';
 import { MAX_RECORDS, NO_VERSION, parseMessage, parseRecord } from './fleet-record';
 import type { FleetRecord, Message } from './fleet-record';
 
@@ -7,18 +8,8 @@ const HEARTBEAT = 1000;
 /** Messages travel on another connection, and may be this far behind a heartbeat's answer. */
 const MESSAGE_LAG = 100;
 
-/** Who is told what a mirror learns. */
-export interface MirrorListener {
-  readonly recordChanged: (record: FleetRecord) => void;
-  /** Every record has been read afresh. `lost` if Redis no longer has some that it should. */
-  readonly refreshed: (lost: boolean) => Promise<void>;
-  readonly skipped: (error: Error, name?: string) => void;
-}
-
-/** A copy of the fleet's records, kept current over one connection, so that no call has to ask Redis. */
-export class Mirror {
-  readonly #connection: Connection;
-  readonly #listener: MirrorListener;
+/** A connection that keeps a copy of the fleet's records current, so that no call has to ask Redis. */
+export class Mirror extends Connection {
   readonly #records = new Map<string, FleetRecord>();
   #version = NO_VERSION;
   /** Messages that come during a refresh, and are placed in order after it. */
@@ -29,23 +20,22 @@ export class Mirror {
   /** Aborted to bring the next heartbeat forward. */
   #rest = new AbortController();
 
-  constructor(connection: Connection, listener: MirrorListener) {
-    this.#connection = connection;
-    this.#listener = listener;
+  constructor(private readonly link: FleetLink) {
+    super(link.address, link.clock);
   }
 
   get(name: string): FleetRecord | undefined {
-    return this.#connection.ended.aborted ? undefined : this.#records.get(name);
+    return this.ended.aborted ? undefined : this.#records.get(name);
   }
 
   /** Subscribes, reads everything and keeps up. Rejects when the connection ends. */
   async run(): Promise<never> {
-    onAbort(this.#connection.ended, this.#doubt);
+    onAbort(this.ended, this.#doubt);
     // On a frozen server this fails, where each new subscriber would be left in its backlog.
-    await this.#connection.open();
-    await this.#connection.subscribe((text) => {
+    await this.open();
+    await this.subscribe((text) => {
       const message = parseMessage(text);
-      if (message instanceof Error) this.#listener.skipped(message);
+      if (message instanceof Error) this.link.skip(message);
       else this.#place(message);
     });
     await this.#refresh();
@@ -58,12 +48,12 @@ export class Mirror {
   }
 
   /** Takes in a record's text from an answer: '' if there is none. */
-  read(name: string, text: string): FleetRecord | undefined {
+  take(name: string, text: string): FleetRecord | undefined {
     if (!text && this.#records.has(name)) this.#doubt();
     const record = text ? parseRecord(text) : undefined;
     if (record instanceof Error) {
       this.#records.delete(name);
-      this.#listener.skipped(record, name);
+      this.link.skip(record, name);
       return undefined;
     }
     if (record) this.#accept({ ...record, name });
@@ -78,7 +68,7 @@ export class Mirror {
     else if (ahead > 1) this.#doubt();
     else if (ahead === 1) {
       this.#version = message.version;
-      this.#connection.clock.set(message.now);
+      this.clock.set(message.now);
       this.#accept(message.record);
     }
   }
@@ -92,10 +82,10 @@ export class Mirror {
   #accept(record: FleetRecord): void {
     const known = this.#records.get(record.name);
     if (!known && this.#records.size >= MAX_RECORDS) {
-      this.#listener.skipped(new Error(`Skipped the fleet's records past ${MAX_RECORDS}`), '');
+      this.link.skip(new Error(`Skipped the fleet's records past ${MAX_RECORDS}`), '');
     } else if (record.revision > (known?.revision ?? -1)) {
       this.#records.set(record.name, record);
-      this.#listener.recordChanged(record);
+      this.link.listener.recordChanged(record);
     }
   }
 
@@ -103,13 +93,12 @@ export class Mirror {
   async #isOutOfStep(): Promise<boolean> {
     const before = this.#version;
     if (this.#unchecked.length === 0) {
-      for (const { name, expiresAt } of this.#records.values())
-        if (!expiresAt) this.#unchecked.push(name);
+      for (const [name, it] of this.#records) if (!it.expiresAt) this.#unchecked.push(name);
     }
-    const [stored, texts] = await this.#connection.read(this.#unchecked.splice(-READ_BATCH));
+    const [stored, texts] = await this.read(this.#unchecked.splice(-READ_BATCH));
     if (texts.includes('')) return true;
     if (stored.history !== before.history || stored.changes < before.changes) return true;
-    if (stored.changes > this.#version.changes) await delay(MESSAGE_LAG, this.#connection.ended);
+    if (stored.changes > this.#version.changes) await delay(MESSAGE_LAG, this.ended);
     return stored.changes > this.#version.changes;
   }
 
@@ -118,21 +107,20 @@ export class Mirror {
     this.#isInDoubt = false;
     this.#unchecked = [];
     const known = new Map(this.#records);
-    const [version, texts] = await this.#connection.readAll();
+    const [version, texts] = await this.readAll();
     // Answers that came in meanwhile may be newer than what was read. All else starts afresh.
-    for (const [name, record] of known)
-      if (this.#records.get(name) === record) this.#records.delete(name);
+    for (const [name, it] of known) if (this.#records.get(name) === it) this.#records.delete(name);
     this.#version = version;
-    for (const [name, text] of texts) this.read(name, text);
+    for (const [name, text] of texts) this.take(name, text);
     this.#early = undefined;
     for (const message of early) this.#place(message);
     this.#dropExpired(known);
-    await this.#listener.refreshed([...known.keys()].some((name) => !texts.has(name)));
+    await this.link.refreshed([...known.keys()].some((name) => !texts.has(name)));
   }
 
   /** A little early, so that a record which Redis has just expired is not taken for a lost one. */
   #dropExpired(records: Map<string, FleetRecord>): void {
-    const soon = this.#connection.clock.now() + MESSAGE_LAG;
+    const soon = this.clock.now() + MESSAGE_LAG;
     for (const [name, { expiresAt = Infinity }] of records)
       if (expiresAt <= soon) records.delete(name);
   }

@@ -1,3 +1,4 @@
+import type { Redis } from 'ioredis';
 import { onAbort } from '../support/abort';
 import type { Rule } from '../support/rules';
 import { isObject } from '../support/values';
@@ -14,8 +15,8 @@ export interface RedisDriver {
   readonly maxInFlight: number;
   /** Whether a command would go out now. Both clients would queue it otherwise, and send it stale. */
   isReady(): boolean;
-  /** Runs the fleet's script. */
-  run(keys: string[], args: string[]): Promise<unknown>;
+  /** Runs a script, given as text or as its SHA-1. */
+  run(script: string, isSha: boolean, keys: string[], args: string[]): Promise<unknown>;
   /** Listens on a connection of its own, until `ended` aborts. */
   subscribe(channel: string, listener: ChannelListener, ended: AbortSignal): Promise<unknown>;
 }
@@ -25,17 +26,7 @@ interface ChannelListener {
   readonly lost: (error: unknown) => void;
 }
 
-interface Ioredis {
-  readonly status: string;
-  readonly isCluster: boolean;
-  duplicate(...overrides: unknown[]): Ioredis;
-  connect(): Promise<unknown>;
-  disconnect(): void;
-  on(event: string, listener: (first: unknown, second: string) => void): Ioredis;
-  subscribe(channel: string): Promise<unknown>;
-  eval(script: string, keyCount: number, ...keysAndArgs: string[]): Promise<unknown>;
-  evalsha: Ioredis['eval'];
-}
+type Ioredis = Redis & { duplicate(...overrides: unknown[]): Redis };
 
 interface NodeRedis {
   readonly isOpen: boolean;
@@ -56,7 +47,7 @@ interface NodeRedis {
 
 const PIPELINE = 64;
 const ignore = (): void => undefined;
-let digest: Promise<string> | undefined;
+let digest: Promise<ArrayBuffer> | undefined;
 
 /** node-redis 4 has no `destroy`. It can kill the process if it is closed while it connects. */
 export const REDIS_CLIENT: Rule = [
@@ -66,7 +57,7 @@ export const REDIS_CLIENT: Rule = [
 
 /** Given ioredis's arguments, node-redis runs a script with no keys and no error: they must be told apart. */
 export function driverFor(client: RedisClient): RedisDriver {
-  return 'mGet' in client ? nodeRedisDriver(client as never) : ioredisDriver(client as Ioredis);
+  return 'mGet' in client ? nodeRedisDriver(client as never) : ioredisDriver(client as never);
 }
 
 function ioredisDriver(client: Ioredis): RedisDriver {
@@ -77,10 +68,8 @@ function ioredisDriver(client: Ioredis): RedisDriver {
       if (client.status === 'wait') client.connect().catch(ignore);
       return client.status === 'ready';
     },
-    run: (keys, args) =>
-      runCached((script, isSha) =>
-        client[isSha ? 'evalsha' : 'eval'](script, keys.length, ...keys, ...args),
-      ),
+    run: (script, isSha, keys, args) =>
+      client[isSha ? 'evalsha' : 'eval'](script, keys.length, ...keys, ...args),
     async subscribe(channel, { hear, lost }, ended) {
       const lazy = { lazyConnect: true };
       const subscriber = client.isCluster ? client.duplicate([], lazy) : client.duplicate(lazy);
@@ -98,10 +87,8 @@ function nodeRedisDriver(client: NodeRedis): RedisDriver {
     maxInFlight: client.execute ? 1 : PIPELINE,
     // A pool has no `isReady`. Nor has a cluster of version 5, which is open before it knows its nodes.
     isReady: () => client.isReady ?? (client.isOpen && client.masters?.length !== 0),
-    run: (keys, args) =>
-      runCached((script, isSha) =>
-        client[isSha ? 'evalSha' : 'eval'](script, { keys, arguments: args }),
-      ),
+    run: (script, isSha, keys, args) =>
+      client[isSha ? 'evalSha' : 'eval'](script, { keys, arguments: args }),
     async subscribe(channel, { hear, lost }, ended) {
       // A Sentinel client opens a connection for subscriptions by itself, and moves it at a failover.
       if (client.getMasterNode) {
@@ -129,15 +116,11 @@ function nodeRedisDriver(client: NodeRedis): RedisDriver {
 }
 
 /** Sends the script's SHA-1, and its text only to a server that does not have it yet. */
-async function runCached(
-  send: (script: string, isSha: boolean) => Promise<unknown>,
-): Promise<unknown> {
-  digest ??= crypto.subtle
-    .digest('SHA-1', new TextEncoder().encode(SCRIPT))
-    .then((it) =>
-      Array.from(new Uint8Array(it), (byte) => byte.toString(16).padStart(2, '0')).join(''),
-    );
-  return send(await digest, true).catch((error: unknown) =>
-    String(error).includes('NOSCRIPT') ? send(SCRIPT, false) : Promise.reject(error),
-  );
+export async function runScript(to: RedisDriver, keys: string[], args: string[]): Promise<unknown> {
+  const bytes = await (digest ??= crypto.subtle.digest('SHA-1', new TextEncoder().encode(SCRIPT)));
+  const sha = Array.from(new Uint8Array(bytes), (it) => it.toString(16).padStart(2, '0')).join('');
+  return to.run(sha, true, keys, args).catch((error: unknown) => {
+    if (!String(error).includes('NOSCRIPT')) throw error;
+    return to.run(SCRIPT, false, keys, args);
+  });
 }

@@ -1,9 +1,9 @@
 import { REGISTRY, type CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { ANYTHING, CIRCUIT_NAME, problemsIn, problemsWith, rejectProblems } from '../support/rules';
-import type { FleetAddress } from './connection';
+import { addressOf, type FleetAddress } from './connection';
 import { Membership } from './membership';
-import { listCircuits, type FleetEntry } from './operations';
-import { driverFor, REDIS_CLIENT, type RedisClient } from './redis-driver';
+import { Operator, type FleetEntry } from './operator';
+import { REDIS_CLIENT, type RedisClient } from './redis-driver';
 
 /** What `new RedisFleet()` takes. */
 export interface RedisFleetOptions {
@@ -34,7 +34,7 @@ export class RedisFleet {
       ...problemsIn(options, { client: ANYTHING, prefix: CIRCUIT_NAME }),
     ]);
     this.#registry = registry;
-    this.#address = { driver: driverFor(client), prefix, member: crypto.randomUUID() };
+    this.#address = addressOf(client, prefix);
   }
 
   /**
@@ -51,9 +51,8 @@ export class RedisFleet {
    * no `start()`, and rejects if Redis does not answer within a second.
    */
   list(): Promise<FleetEntry[]> {
-    return listCircuits(this.#address, (error, name) =>
-      this.#registry.host.events.report({ name }, error),
-    );
+    const { events } = this.#registry.host;
+    return new Operator(this.#address).list((error, name) => events.report({ name }, error));
   }
 
   /** Leaves the fleet, and closes the connection that it opened. Circuits keep their state and go on locally. */

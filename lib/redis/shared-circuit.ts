@@ -4,11 +4,10 @@ import type { Cause } from '../circuit/phase';
 import type { Judgement } from '../classify/outcome';
 import type { Timer } from '../support/abort';
 import { monotonicClock } from '../support/clock';
-import { FailureReporter } from './failure-reporter';
+import { FailureReporter, standsOut } from './failure-reporter';
 import type { FleetLink } from './fleet-link';
 import type { Command, Ending, Outage } from './fleet-record';
 import { Follower } from './follower';
-import { standsOut } from './pooling';
 import { ENDING_LIFE } from './script';
 import type { SharedCommands } from './shared-commands';
 
@@ -17,9 +16,6 @@ const UNANSWERED = 50;
 
 /** One circuit's part in the fleet. It passes on each piece of news once, in either direction. */
 export class SharedCircuit {
-  readonly #circuit: OriginCircuit;
-  readonly #link: FleetLink;
-  readonly #commands: SharedCommands;
   readonly #follower: Follower;
   readonly #reporter: FailureReporter;
 
@@ -37,10 +33,11 @@ export class SharedCircuit {
   #probedAt = 0;
   #probeTimer: Timer | undefined;
 
-  constructor(circuit: OriginCircuit, link: FleetLink, commands: SharedCommands) {
-    this.#circuit = circuit;
-    this.#link = link;
-    this.#commands = commands;
+  constructor(
+    private readonly circuit: OriginCircuit,
+    private readonly link: FleetLink,
+    private readonly commands: SharedCommands,
+  ) {
     this.#follower = new Follower(circuit, link);
     this.#reporter = new FailureReporter(circuit, link);
     if (circuit.state !== 'closed') this.#stoppedAt = monotonicClock.now();
@@ -48,15 +45,15 @@ export class SharedCircuit {
 
   /** Brings the circuit in line with what is known of the fleet. */
   sync(): void {
-    const { name } = this.#circuit;
+    const { name } = this.circuit;
     // Until Redis has put it in order, a command given here stands, whatever is heard.
-    if (this.#commands.pending.has(name)) return;
-    const command = this.#commands.newest(name);
+    if (this.commands.pending.has(name)) return;
+    const command = this.commands.newest(name);
     if (command && command.id !== this.#commandId) this.#obey(command);
     const outage = this.#outage;
-    const { ending, revision = 0 } = this.#link.record(name) ?? {};
+    const { ending, revision = 0 } = this.link.record(name) ?? {};
     if (outage) {
-      if (outage.since !== this.#outageSince) this.#admittedBefore = this.#circuit.status().calls;
+      if (outage.since !== this.#outageSince) this.#admittedBefore = this.circuit.status().calls;
       this.#outageSince = outage.since;
       this.#reporter.hush();
       this.#follower.follow(outage, revision);
@@ -68,54 +65,50 @@ export class SharedCircuit {
 
   /** After time out of touch: ends an outage that an old dump brought back, and reports a break here. */
   async rejoin(): Promise<void> {
-    const { name } = this.#circuit;
-    const since = this.#link.record(name)?.outage?.since ?? Infinity;
-    if (since < this.#endedAt)
-      await this.#link.send(name, { type: 'finish', since, by: 'success' });
-    const isInBreak = this.#follower.isOpenAnyway && this.#circuit.status().retryAfter > 0;
+    const { name } = this.circuit;
+    const since = this.link.record(name)?.outage?.since ?? Infinity;
+    if (since < this.#endedAt) await this.link.send(name, { type: 'finish', since, by: 'success' });
+    const isInBreak = this.#follower.isOpenAnyway && this.circuit.status().retryAfter > 0;
     if (isInBreak && !this.#outage) await this.#reporter.report();
   }
 
   share(state: Command['state']): void {
     this.#stoppedAt = -Infinity;
-    this.#commandId = this.#commands.give(this.#circuit.name, state);
+    this.#commandId = this.commands.give(this.circuit.name, state);
   }
 
   changed(cause: Cause): void {
-    const { phase } = this.#circuit;
-    const isOwnReason =
-      phase.state === 'isolated'
-        ? cause === 'attachment' || cause === 'restore'
-        : cause !== 'fleet';
-    if (phase.state === 'closed') {
+    const { state, reason } = this.circuit.phase;
+    if (state === 'closed') {
       this.#follower.closed();
-      this.leave();
-      return;
+      return this.leave();
     }
-    if (isOwnReason) this.#stoppedAt = monotonicClock.now();
+    const isOwn =
+      state === 'isolated' ? ['attachment', 'restore'].includes(cause) : cause !== 'fleet';
+    if (isOwn) this.#stoppedAt = monotonicClock.now();
     this.#reporter.hush();
     // A hang trips a circuit with no call being judged.
-    if (cause === 'call' && phase.state === 'open' && phase.reason !== 'probe') this.#failed(true);
+    if (cause === 'call' && state === 'open' && reason !== 'probe') this.#failed(true);
   }
 
   probing(): void {
     this.#follower.probing();
-    this.#probedAt = this.#link.clock.now();
+    this.#probedAt = this.link.clock.now();
     clearTimeout(this.#probeTimer);
     if (!this.#outage) return;
     this.#probeTimer = setTimeout(() => {
-      const outage = this.#circuit.state === 'half-open' && this.#outage;
+      const outage = this.circuit.state === 'half-open' && this.#outage;
       if (outage) this.#reporter.announce(outage, this.#probedAt, false);
     }, UNANSWERED);
   }
 
   judged(call: Call, { verdict, ending, askedBreak }: Judgement): void {
     const wasProbe = call.phase?.state === 'half-open';
-    const { state } = this.#circuit;
+    const { state } = this.circuit;
     if (wasProbe) clearTimeout(this.#probeTimer);
     if (verdict === 'failure' && wasProbe) this.#probeFailed(!!askedBreak);
     else if (verdict === 'failure' && state === 'closed')
-      this.#failed(standsOut(this.#circuit.status()) && !this.#wasCancelled);
+      this.#failed(standsOut(this.circuit.status()) && !this.#wasCancelled);
     else if (verdict === 'success' && ending !== 'cancellation' && state === 'closed') {
       this.#reporter.withdraw();
       if (wasProbe) this.#finish('probe');
@@ -130,40 +123,40 @@ export class SharedCircuit {
 
   /** The fleet's outage, unless this process knows of something later that ends it. */
   get #outage(): Outage | undefined {
-    const { name } = this.#circuit;
-    const outage = this.#link.record(name)?.outage;
-    if (!outage || outage.since === this.#finishing || this.#commands.pending.has(name))
-      return undefined;
-    const overAt = Math.max(this.#endedAt, this.#commands.newest(name)?.at ?? 0);
-    return outage.since >= overAt && outage.lapsesAt > this.#link.clock.now() ? outage : undefined;
+    const { name } = this.circuit;
+    const outage = this.link.record(name)?.outage;
+    const isEnding = outage?.since === this.#finishing || this.commands.pending.has(name);
+    if (!outage || isEnding) return undefined;
+    const overAt = Math.max(this.#endedAt, this.commands.newest(name)?.at ?? 0);
+    return outage.since >= overAt && outage.lapsesAt > this.link.clock.now() ? outage : undefined;
   }
 
   /** The dependency has lately worked for some while it failed for others, so only a new trip is news. */
   get #wasCancelled(): boolean {
-    const ending = this.#link.record(this.#circuit.name)?.ending;
-    return ending?.by === 'success' && ending.at + ENDING_LIFE > this.#link.clock.now();
+    const ending = this.link.record(this.circuit.name)?.ending;
+    return ending?.by === 'success' && ending.at + ENDING_LIFE > this.link.clock.now();
   }
 
   /** Carries out a command from another process. A close does not end an outage that began after it. */
   #obey(command: Command): void {
-    const { state } = this.#circuit;
+    const { state } = this.circuit;
     this.#commandId = command.id;
     if (command.state === 'isolated') {
       this.#stoppedAt = -Infinity;
-      if (state !== 'isolated') this.#circuit.steer('isolated', 'operator');
+      if (state !== 'isolated') this.circuit.steer('isolated', 'operator');
     } else if (state === 'isolated' || (state !== 'closed' && !this.#outage)) {
-      if (this.#isNews(command)) this.#circuit.steer('closed', 'operator');
+      if (this.#isNews(command)) this.circuit.steer('closed', 'operator');
     }
   }
 
   /** A close from before the circuit stopped for its own reasons does not undo that. */
   #isNews({ at }: Command | Ending): boolean {
-    return at >= this.#link.clock.at(this.#stoppedAt);
+    return at >= this.link.clock.at(this.#stoppedAt);
   }
 
   #failed(isNews: boolean): void {
     const outage = this.#outage;
-    if (outage) this.#follower.failed(outage, this.#link.clock.now(), false);
+    if (outage) this.#follower.failed(outage, this.link.clock.now(), false);
     else if (isNews) void this.#reporter.report();
   }
 
@@ -178,7 +171,7 @@ export class SharedCircuit {
     const since = this.#outage?.since;
     if (since === undefined) return;
     this.#finishing = since;
-    void this.#link.send(this.#circuit.name, { type: 'finish', since, by }).then(() => {
+    void this.link.send(this.circuit.name, { type: 'finish', since, by }).then(() => {
       if (this.#finishing === since) this.#finishing = undefined;
     });
   }

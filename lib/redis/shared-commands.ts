@@ -13,17 +13,15 @@ interface Pending extends Omit<Command, 'at'> {
 
 /** Puts every `isolate()` and `close()` of the fleet in one order, and remembers the newest for Redis. */
 export class SharedCommands {
-  readonly #link: FleetLink;
-  readonly #settled: (circuit: { name: string }) => void;
   readonly #newest = new Map<string, Command>();
   readonly #pending = new Map<string, Pending>();
   #nextSweep = 0;
 
   /** `settled` is called when Redis has put a command given here in order. */
-  constructor(link: FleetLink, settled: (circuit: { name: string }) => void) {
-    this.#link = link;
-    this.#settled = settled;
-  }
+  constructor(
+    private readonly link: FleetLink,
+    private readonly settled: (circuit: { name: string }) => void,
+  ) {}
 
   /** The commands given here that Redis has not confirmed, by circuit. */
   get pending(): ReadonlyMap<string, Pending> {
@@ -52,29 +50,29 @@ export class SharedCommands {
   async catchUp(): Promise<void> {
     const lost = [...this.#newest].filter(
       ([name, command]) =>
-        this.#isCurrent(command) && command.at > (this.#link.record(name)?.command?.at ?? -1),
+        this.#isCurrent(command) && command.at > (this.link.record(name)?.command?.at ?? -1),
     );
     await Promise.all([
-      ...lost.map(([name, command]) => this.#link.send(name, { ...command, type: 'command' })),
+      ...lost.map(([name, command]) => this.link.send(name, { ...command, type: 'command' })),
       ...[...this.#pending].map(([name, pending]) => this.#send(name, pending, undefined)),
     ]);
   }
 
   async #send(name: string, pending: Pending, after: number | undefined): Promise<void> {
     const { id, state, givenAt } = pending;
-    const at = Math.max(this.#link.clock.at(givenAt), pending.after + 1);
-    const result = await this.#link.send(name, { type: 'command', id, state, at, after });
+    const at = Math.max(this.link.clock.at(givenAt), pending.after + 1);
+    const result = await this.link.send(name, { type: 'command', id, state, at, after });
     if (!result || this.#pending.get(name) !== pending) return;
     this.#pending.delete(name);
-    this.#settled({ name });
+    this.settled({ name });
   }
 
   #isCurrent({ state, at }: Command): boolean {
-    return state === 'isolated' || at + CLOSE_LIFE > this.#link.clock.now();
+    return state === 'isolated' || at + CLOSE_LIFE > this.link.clock.now();
   }
 
   #forgetOldCloses(): void {
-    const now = this.#link.clock.now();
+    const now = this.link.clock.now();
     if (now < this.#nextSweep) return;
     this.#nextSweep = now + CLOSE_LIFE;
     for (const [name, command] of this.#newest)

@@ -1,9 +1,9 @@
-import { CIRCUIT_NAME, problemsWith, rejectProblems } from '../support/rules';
+import { check, CIRCUIT_NAME } from '../support/rules';
 import { unlessThrown } from '../support/values';
 
 /** By default what a `name` function returned: a missing tenant must not become one circuit for all such calls. */
 export function checkedName(name: unknown, label = 'the result of name()'): string {
-  if (!CIRCUIT_NAME[0](name)) rejectProblems(problemsWith(label, name, CIRCUIT_NAME));
+  if (!CIRCUIT_NAME[0](name)) check(label, name, CIRCUIT_NAME);
   return name as string;
 }
 

@@ -1,16 +1,16 @@
 import type { CircuitEventMap, Listener } from '../circuit/circuit-events';
 import { OriginCircuit } from '../circuit/origin-circuit';
-import { OverrideLayer } from '../options/caller-layer';
 import type { CircuitOptions, OverrideOptions } from '../options/circuit-options';
-import { overlay } from '../options/settings';
-import { CIRCUIT_RULES, CLOCK, providerProblems, without } from '../options/validate';
+import { overlay, OverrideLayer } from '../options/settings';
+import { CIRCUIT_RULES, CLOCK, OF_ONE_CIRCUIT, providerProblems } from '../options/validate';
+import { SHARED_RULES } from '../options/validate';
 import type { Clock } from '../support/clock';
-import { ANYTHING, FUNCTION, having, oneOf, problemsIn, problemsWith } from '../support/rules';
-import { rejectProblems, wholeNumber } from '../support/rules';
+import { ANYTHING, checkOptions, FUNCTION, having, leftOut, oneOf } from '../support/rules';
+import { problemsIn, problemsWith, rejectProblems, wholeNumber } from '../support/rules';
 import { canonicalName, checkedName } from './checked-name';
 import { Entry, EvictionOrder } from './eviction-order';
 import { RegistryHost } from './registry-host';
-import { checkSnapshot, type RegistrySnapshot } from './registry-snapshot';
+import { checkSnapshot, type RegistrySnapshot, type StoredCircuit } from './registry-snapshot';
 
 /** The options that all circuits of a registry can share. */
 export type SharedCircuitOptions = Omit<CircuitOptions, 'name' | 'stateProvider'>;
@@ -28,11 +28,7 @@ export interface RegistryOptions {
 export const REGISTRY = having('configure', 'a CircuitBreakerRegistry');
 
 const RULES = { circuit: ANYTHING, clock: CLOCK, maxCircuits: wholeNumber(1) };
-const SHARED_RULES = without(['name', 'stateProvider'], 'of a registry, which has many circuits');
-const OVERRIDE_RULES = without(
-  ['name', 'stateProvider', 'manualControl', 'clock'],
-  'of an override',
-);
+const FIXED = leftOut([...OF_ONE_CIRCUIT, 'manualControl', 'clock'], 'of an override');
 
 /** Circuits by name, with the options and the listeners that they share. */
 export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
@@ -45,7 +41,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
   /** @throws CircuitOptionsError with every problem of `options`. */
   constructor(options: RegistryOptions = {}) {
     const { circuit = {}, clock, maxCircuits = 10_000 } = { ...options };
-    rejectProblems([...problemsIn(options, RULES), ...problemsIn(circuit, SHARED_RULES)]);
+    checkOptions(options, RULES, problemsIn(circuit, SHARED_RULES));
     this.#maxCircuits = maxCircuits;
     this.host = new RegistryHost(this, clock);
     this.host.configure(circuit);
@@ -70,10 +66,8 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
     const isNew = !this.get(name);
     if (isNew) checkedName(name, 'name');
     if (options !== undefined) {
-      rejectProblems([
-        ...problemsIn(options, { ...CIRCUIT_RULES, name: oneOf(name) }),
-        ...providerProblems(options, this, name),
-      ]);
+      const rules = { ...CIRCUIT_RULES, name: oneOf(name) };
+      checkOptions(options, rules, providerProblems(options, this, name));
       options.stateProvider?.serve(this, name);
     }
     const circuit = this.obtain(name, true);
@@ -83,7 +77,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
 
   /** Replaces the registry's layer of options, for the circuits it holds and those to come. */
   configure(options: SharedCircuitOptions): void {
-    rejectProblems(problemsIn(options, SHARED_RULES));
+    checkOptions(options, SHARED_RULES);
     this.host.configure(options);
   }
 
@@ -97,7 +91,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
     const { overrides } = this.host;
     if (options === undefined) overrides.delete(name);
     else {
-      rejectProblems(problemsIn(options, OVERRIDE_RULES));
+      checkOptions(options, { ...CIRCUIT_RULES, ...FIXED });
       const merged = overlay({}, { ...overrides.get(name)?.options, ...options });
       overrides.set(name, new OverrideLayer(merged));
     }
@@ -136,12 +130,12 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
   /** Every circuit's state and evidence as plain JSON, for `restore()` here or in another process. */
   snapshot(): RegistrySnapshot {
     const takenAt = Date.now();
-    const circuits = Array.from(this.#entries.values(), ({ circuit, isKept }) => ({
-      ...circuit.save(),
+    const store = (it: Entry): StoredCircuit => ({
+      ...it.circuit.save(),
       takenAt,
-      kept: isKept,
-    }));
-    return { version: 1, circuits };
+      kept: it.isKept,
+    });
+    return { version: 1, circuits: Array.from(this.#entries.values(), store) };
   }
 
   /** `snapshot()`, so that a registry can go straight into a response or a log. */

@@ -1,9 +1,8 @@
 import { CircuitEvents } from '../circuit/circuit-events';
 import type { CircuitHost } from '../circuit/circuit-setup';
 import type { OriginCircuit } from '../circuit/origin-circuit';
-import type { CallerLayer } from '../options/caller-layer';
 import type { LayerOptions } from '../options/circuit-options';
-import { overlay, Settings } from '../options/settings';
+import { overlay, Settings, type CallerLayer } from '../options/settings';
 import type { Clock } from '../support/clock';
 
 /** The registry's layer of options, as its maker or a later guard or app has set it. */

@@ -1,11 +1,12 @@
-import type { CircuitRecord } from '../circuit/circuit-record';
+import type { CircuitRecord } from '../circuit/circuit-snapshot';
 import { MAX_DESCRIPTION } from '../classify/describe-outcome';
 import { CIRCUIT_RULES } from '../options/validate';
 import { OPEN_REASONS } from '../policy/policy-status';
 import { BUCKETS } from '../policy/sampling-window';
 import { BOOLEAN, COUNT, DURATION, eachOf, listOf, MAX_DURATION, NAME } from '../support/rules';
-import { numberFrom, oneOf, optional, problemsWith, shape, type Rule } from '../support/rules';
-import type { ErrorLike } from '../support/values';
+import { numberFrom, oneOf, optional, problemsWith, shape, stringOf } from '../support/rules';
+import type { Rule } from '../support/rules';
+import { field, type ErrorLike } from '../support/values';
 
 /** A circuit as a registry stores it. */
 export interface StoredCircuit extends CircuitRecord {
@@ -24,23 +25,22 @@ export interface RegistrySnapshot {
 const COUNTS = listOf(COUNT);
 const TIME = numberFrom(0, Number.MAX_SAFE_INTEGER);
 
+const OUTAGE = shape({
+  age: TIME,
+  downFor: TIME,
+  timedOut: BOOLEAN,
+  wasBack: BOOLEAN,
+  relapses: COUNT,
+  needlessBreaks: COUNT,
+  closedFor: optional(TIME),
+});
 const LEARNT = shape({
   score: COUNT,
   failingFor: TIME,
   latency: shape({ usual: TIME, slowest: TIME, answers: COUNT }),
   arrivals: shape({ count: COUNT, span: TIME }),
   unresponsive: BOOLEAN,
-  outage: optional(
-    shape({
-      age: TIME,
-      downFor: TIME,
-      timedOut: BOOLEAN,
-      wasBack: BOOLEAN,
-      relapses: COUNT,
-      needlessBreaks: COUNT,
-      closedFor: optional(TIME),
-    }),
-  ),
+  outage: optional(OUTAGE),
 });
 
 const CIRCUIT = shape({
@@ -53,7 +53,7 @@ const CIRCUIT = shape({
   totals: shape({ success: COUNT, failure: COUNT, ignored: COUNT, refused: COUNT }),
   reason: optional(oneOf(...OPEN_REASONS)),
   limit: optional(COUNT),
-  lastHandled: optional(matching(/^/, MAX_DESCRIPTION)),
+  lastHandled: optional(stringOf(/^/, MAX_DESCRIPTION, `at most ${MAX_DESCRIPTION} characters`)),
   takenAt: COUNT,
   streak: COUNT,
   halfOpenAttempts: COUNT,
@@ -70,31 +70,16 @@ export function checkSnapshot(snapshot: unknown): asserts snapshot is RegistrySn
 }
 
 function windowRules(window: ErrorLike): Record<string, Rule> {
-  if ('size' in window) {
-    return {
-      size: CIRCUIT_RULES.samplingSize,
-      outcomes: matching(/^[01]*$/, window.size as number),
-    };
-  }
-  const calls = Object(window.calls) as number[];
-  const buckets = (limit: (index: number) => number): Rule => [
-    (value) => {
-      const counts = value as number[];
-      return COUNTS[0](value) && counts.length === BUCKETS && counts.every((n, i) => n <= limit(i));
-    },
+  const size = window.size as number;
+  const outcomes = stringOf(/^[01]*$/, size, `a string of at most ${size} zeros and ones`);
+  if ('size' in window) return { size: CIRCUIT_RULES.samplingSize, outcomes };
+  const buckets = (most: number[]): Rule => [
+    (it) =>
+      COUNTS[0](it) &&
+      field(it, 'length') === BUCKETS &&
+      !(it as number[]).some((n, at) => n > most[at]),
     `${BUCKETS} counts, with no more failures than calls`,
   ];
-  return {
-    duration: DURATION,
-    age: numberFrom(0, MAX_DURATION),
-    calls: buckets(() => Infinity),
-    failures: buckets((index) => calls[index]),
-  };
-}
-
-function matching(pattern: RegExp, maxLength: number): Rule {
-  return [
-    (value) => typeof value === 'string' && value.length <= maxLength && pattern.test(value),
-    `a string of at most ${maxLength} characters that matches ${String(pattern)}`,
-  ];
+  const failures = buckets(Object(window.calls) as number[]);
+  return { duration: DURATION, age: numberFrom(0, MAX_DURATION), calls: buckets([]), failures };
 }

@@ -1,5 +1,5 @@
 import type { Clock } from './clock';
-import { numberFrom, problemsWith, rejectProblems } from './rules';
+import { check, numberFrom } from './rules';
 
 const STEP = numberFrom(0, Number.MAX_SAFE_INTEGER);
 
@@ -16,7 +16,7 @@ export class ManualClock implements Clock {
 
   /** Moves the time forward by `ms` milliseconds. */
   advance(ms: number): void {
-    rejectProblems(problemsWith('ms', ms, STEP));
+    check('ms', ms, STEP);
     this.#time += ms;
     for (const listener of [...this.listeners]) listener();
   }

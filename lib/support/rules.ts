@@ -2,11 +2,8 @@ import { CircuitOptionsError } from '../errors/circuit-options-error';
 import { field, isObject, type ErrorLike } from './values';
 
 /** A test of a value, the words for what passes it and, for an object or a list, the rules of its parts. */
-export type Rule = readonly [
-  accepts: (value: unknown) => boolean,
-  allowed: string,
-  partsOf?: (value: ErrorLike) => Parts,
-];
+export type Rule = readonly [accepts: Test, allowed: string, partsOf?: (value: ErrorLike) => Parts];
+type Test = (value: unknown) => boolean;
 
 /** The rule for each part that is to be checked, in order. */
 type Parts = Readonly<Record<string, Rule>> | readonly Rule[];
@@ -16,23 +13,23 @@ export type Rules = Readonly<Partial<Record<string, Rule>>>;
 
 /** The longest duration: one day. */
 export const MAX_DURATION = 86_400_000;
-
 /** The longest name of a circuit. */
 export const MAX_NAME = 1024;
 
-export function numberFrom(min: number, max: number): Rule {
-  return [
-    (value) => typeof value === 'number' && value >= min && value <= max,
-    `a number from ${min} to ${max}`,
-  ];
+export function numberFrom(min: number, max: number, words?: string): Rule {
+  const accepts: Test = (value) => typeof value === 'number' && value >= min && value <= max;
+  return [accepts, words ?? `a number from ${min} to ${max}`];
 }
 
 export function wholeNumber(min: number, max = Infinity): Rule {
   const [inRange] = numberFrom(min, max);
-  return [
-    (value) => Number.isInteger(value) && inRange(value),
-    max === Infinity ? `an integer of at least ${min}` : `an integer from ${min} to ${max}`,
-  ];
+  const range = max === Infinity ? `of at least ${min}` : `from ${min} to ${max}`;
+  return [(value) => Number.isInteger(value) && inRange(value), `an integer ${range}`];
+}
+
+/** A string of at most `max` characters, that matches a pattern. */
+export function stringOf(pattern: RegExp, max: number, words: string): Rule {
+  return [(it) => typeof it === 'string' && it.length <= max && pattern.test(it), words];
 }
 
 export function oneOf(...values: unknown[]): Rule {
@@ -40,10 +37,8 @@ export function oneOf(...values: unknown[]): Rule {
 }
 
 export function either(...rules: Rule[]): Rule {
-  return [
-    (value) => rules.some(([accepts]) => accepts(value)),
-    rules.map(([, allowed]) => allowed).join(' or '),
-  ];
+  const words = rules.map(([, allowed]) => allowed).join(' or ');
+  return [(value) => rules.some(([accepts]) => accepts(value)), words];
 }
 
 export function optional([accepts, allowed, partsOf]: Rule): Rule {
@@ -61,8 +56,7 @@ export function eachOf(rule: Rule): Rule {
 
 /** An object with these fields. It may have others, so that a later release can add some. */
 export function shape(fields: Parts | ((value: ErrorLike) => Parts)): Rule {
-  const [accepts, allowed] = OBJECT;
-  return [accepts, allowed, typeof fields === 'function' ? fields : () => fields];
+  return [OBJECT[0], OBJECT[1], typeof fields === 'function' ? fields : () => fields];
 }
 
 /** Objects are known by a method, not by class: they may come from the other build. */
@@ -70,27 +64,23 @@ export function having(method: string, allowed: string): Rule {
   return [(value) => typeof field(value, method) === 'function', allowed];
 }
 
-/** For an option that exists, but not in this place. */
-export function leftOut(where: string): Rule {
-  return [() => false, `left out ${where}`];
+/** For options that exist, but not in this place. */
+export function leftOut(keys: readonly string[], where: string): Rules {
+  return Object.fromEntries(keys.map((key) => [key, [() => false, `left out ${where}`]]));
 }
 
 export const ANYTHING: Rule = [() => true, ''];
 export const BOOLEAN = oneOf(true, false);
 export const COUNT = wholeNumber(0, Number.MAX_SAFE_INTEGER);
 export const FUNCTION: Rule = [(value) => typeof value === 'function', 'a function'];
-export const NAME: Rule = [
-  (value) => typeof value === 'string' && value !== '',
-  'a non-empty string',
-];
-export const CIRCUIT_NAME: Rule = [
-  (value) => NAME[0](value) && (value as string).length <= MAX_NAME,
-  `a non-empty string of at most ${MAX_NAME} characters`,
-];
-export const DURATION: Rule = [
-  (value) => typeof value === 'number' && value > 0 && value <= MAX_DURATION,
-  `milliseconds above 0 and at most ${MAX_DURATION} (a day)`,
-];
+export const NAME = stringOf(/[^]/, Infinity, 'a non-empty string');
+export const CIRCUIT_NAME = stringOf(
+  /[^]/,
+  MAX_NAME,
+  `${NAME[1]} of at most ${MAX_NAME} characters`,
+);
+const UP_TO_A_DAY = `milliseconds above 0 and at most ${MAX_DURATION} (a day)`;
+export const DURATION = numberFrom(Number.MIN_VALUE, MAX_DURATION, UP_TO_A_DAY);
 export const DURATION_OR_ZERO = either(oneOf(0), DURATION);
 export const OBJECT: Rule = [(value) => isObject(value) && !Array.isArray(value), 'an object'];
 
@@ -107,8 +97,8 @@ export function problemsWith(label: string, value: unknown, rule: Rule): string[
 /** Every problem of an options object. A key set to `undefined` counts as not given. */
 export function problemsIn(options: unknown, rules: Rules): string[] {
   if (!isObject(options) || Array.isArray(options)) return problemsWith('options', options, OBJECT);
-  const problems =
-    Object.getPrototypeOf(options) === Object.prototype ? [] : inherited(options, rules);
+  const isPlain = Object.getPrototypeOf(options) === Object.prototype;
+  const problems = isPlain ? [] : inherited(options, rules);
   for (const key of Object.keys(options)) {
     const value = options[key];
     if (value === undefined) continue;
@@ -131,6 +121,16 @@ function inherited(options: ErrorLike, rules: Rules): string[] {
 /** @throws CircuitOptionsError if there are any. */
 export function rejectProblems(problems: string[]): void {
   if (problems.length > 0) throw new CircuitOptionsError(problems);
+}
+
+/** @throws CircuitOptionsError with every problem of the value. */
+export function check(label: string, value: unknown, rule: Rule): void {
+  rejectProblems(problemsWith(label, value, rule));
+}
+
+/** @throws CircuitOptionsError with every problem of `options`, after those found elsewhere. */
+export function checkOptions(options: unknown, rules: Rules, others: string[] = []): void {
+  rejectProblems(others.concat(problemsIn(options, rules)));
 }
 
 /** A value for a message. An object's contents may be secret, so only its kind is shown. */

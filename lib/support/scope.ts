@@ -1,3 +1,5 @@
+import { fromNode } from './values';
+
 /** Makes a value known to whatever a function calls. It is the part of `AsyncLocalStorage` used here. */
 export interface Scope<Value> {
   getStore(): Value | undefined;
@@ -25,14 +27,8 @@ export class SyncScope<Value> implements Scope<Value> {
   }
 }
 
-interface Runtime {
-  process?: {
-    getBuiltinModule?(id: string): { AsyncLocalStorage: new <Value>() => Scope<Value> } | undefined;
-  };
-}
-
-/** A scope that lasts across `await`, where the runtime has one. Not imported, so that browsers load this. */
+/** A scope that lasts across `await`, where the runtime has one. */
 export function newAsyncScope<Value>(): Scope<Value> | undefined {
-  const hooks = (globalThis as Runtime).process?.getBuiltinModule?.('node:async_hooks');
-  return hooks && new hooks.AsyncLocalStorage<Value>();
+  const Storage = fromNode('async_hooks', 'AsyncLocalStorage') as typeof SyncScope | undefined;
+  return Storage && new Storage();
 }

@@ -41,4 +41,10 @@ export function callSafely(call: () => unknown, report: Reporter): unknown {
   }, report);
 }
 
+/** What one of Node's modules exports, where the runtime has it. Not imported, so that browsers load this. */
+export function fromNode(module: string, name: string): unknown {
+  const { process } = globalThis as { process?: { getBuiltinModule?(id: string): unknown } };
+  return field(process?.getBuiltinModule?.(`node:${module}`), name);
+}
+
 type Reporter = (error: unknown) => unknown;

@@ -1,5 +1,5 @@
 import { field } from '../../support/values';
-import type { Family } from '../finding';
+import { text, type Family } from '../finding';
 import { isRateLimit } from '../retry-after';
 import { errorStatus } from '../status-of';
 import { words } from './words';
@@ -34,4 +34,41 @@ export const numbers: Family = (error) => {
   const isCallers =
     typeof details === 'string' ? /^Cancelled (?:on|by) /.test(details) : !error.isWireError;
   return isCallers ? 'cancellation' : 'trouble';
+};
+
+/**
+ * The SQLSTATEs of a server that is unwell: its connection (08), resources (53), operator (57, 70),
+ * system (58, F0, HV, XX), a read-only or expired transaction (25), an unknown outcome (40003), and
+ * MySQL's catch-all (HY). Or it turns this service away (28, 3D). Any other is an answer.
+ */
+const TROUBLE_STATES = /^(?:08|28|3D|5[378]|70|F0|H[VY]|XX|25006|25P0[34]|40003)/;
+/** SQL Server's classes from 17 up are the server's faults. So are Azure's limits and failovers. */
+const AZURE_TROUBLE = /^(?:109[23]\d|40(?:143|197|501|54[049]|55\d|613)|499\d\d)$/;
+/** node:sqlite's numbers for ERROR, TOOBIG, CONSTRAINT, MISMATCH and RANGE. */
+const SQLITE_ANSWERS = [1, 18, 19, 20, 25];
+const PRISMA_ENGINE = /(?:state|PostgresError \{ code): "(\w+)"/;
+
+/** A SQLSTATE, wherever it is kept, and the numbers that two drivers have in its place. */
+export const sql: Family = (error, { code, message }) => {
+  if (code === 'ERR_SQLITE_ERROR' || (code === 'EREQUEST' && error.class)) {
+    const isAnswer = error.class
+      ? Number(error.class) < 17 && !AZURE_TROUBLE.test(text(error.number))
+      : SQLITE_ANSWERS.includes(Number(error.errcode) & 255);
+    return isAnswer ? 'answer' : 'trouble';
+  }
+  // Any error may have a code of five digits, so it takes a sign of Postgres, or a class of bad data.
+  const isBadData = message && typeof error.code === 'string' && /^2[23]/.test(code);
+  const hasSign = /^(?:\d|P0|XX)/.test(code) && (error.severity ?? 'hint' in error);
+  const state = text(
+    error.sqlState ??
+      error.sqlstate ??
+      (error.originalCode && (error.state ?? error.originalCode)) ?? // Prisma's drivers
+      (error.clientVersion && (field(error.meta, 'code') ?? PRISMA_ENGINE.exec(message)?.[1])) ??
+      ((error.routine || hasSign || isBadData) && (error.errno ?? code)), // Bun's is in `errno`
+  );
+  // Node's codes of five letters, such as EPIPE, have no digit.
+  if (state.length !== 5 || !/\d/.test(state)) return undefined;
+  // `lock_timeout` shares its state with NOWAIT, which is an answer.
+  if (state === '57014' || (state === '55P03' && !message.includes('not obtain'))) return 'timeout';
+  return TROUBLE_STATES.test(state) ? 'trouble' : 'answer';
 };

@@ -10,8 +10,6 @@ export function clip(text: string): string {
 
 /** Such text for a log line: bounded, in quotes, and unable to forge another line. */
 export function quote(text: string): string {
-  return JSON.stringify(clip(text)).replace(
-    UNPRINTABLE,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  const escaped = (it: string): string => `\\u${it.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(clip(text)).replace(UNPRINTABLE, escaped);
 }

@@ -1,7 +1,25 @@
 // The words for what a circuit does, in events, logs and `explain()`. They hold no data of any call.
 import type { OpenReason } from '../policy/policy-status';
 import { BLIP } from '../policy/tuning';
-import type { CircuitStatus } from './circuit-status';
+import type { CircuitStatus, PartSnapshot } from './circuit-status';
+import type { DryRunTotals } from './dry-run';
+
+/** What `explain()` gives. Times are milliseconds. */
+export interface CircuitExplanation {
+  /** A sentence or two on why the circuit is open, or why it is not although calls fail or wait. */
+  summary: string;
+  /** The calls that are waiting for an answer. */
+  inFlight: number;
+  /** How long the oldest of them has waited: 0 if there is none. */
+  oldestCall: number;
+  /** How long a typical success takes: 0 before the first. */
+  usualLatency: number;
+  /** How long a call may go unanswered before that counts as a failure. Each route also has its own. */
+  patience: number;
+  parts: PartSnapshot[];
+  /** Under `observeOnly`: how the calls that would have been refused really ended. */
+  dryRun?: DryRunTotals;
+}
 
 /** Why a circuit with this status stops calls. With `isAsked`, the dependency has chosen for how long. */
 export function whyOpened(reason: OpenReason, status: CircuitStatus, isAsked = false): string {
@@ -25,12 +43,19 @@ export function whyOpened(reason: OpenReason, status: CircuitStatus, isAsked = f
   return `${causes[reason]}.${isAsked ? ' Retry-After set the break.' : ''}`;
 }
 
-/** Why a circuit is open, or why it is not although calls fail or wait. `parts` are those that are stopped. */
-export function summarise(
+/** `parts` are those that are stopped. */
+export function explanationOf(
   status: CircuitStatus,
-  parts: { part: readonly string[] }[],
+  parts: PartSnapshot[],
   hasFlakyPart: boolean,
-): string {
+): CircuitExplanation {
+  const { inFlight, usualLatency, isDryRun } = status;
+  const summary = `${isDryRun ? 'Dry run: ' : ''}${summarise(status, parts, hasFlakyPart)}`;
+  const [oldestCall, patience] = [status.oldestCall, status.patience].map(Math.round);
+  return { summary, inFlight, oldestCall, usualLatency, patience, parts };
+}
+
+function summarise(status: CircuitStatus, parts: PartSnapshot[], hasFlakyPart: boolean): string {
   const { phase, window, objection, limit, oldestCall, usualLatency } = status;
   if (phase.state === 'isolated') return phase.summary;
   if (phase.state !== 'closed') {
