@@ -1,5 +1,5 @@
 import { defaultClassifier, type JudgedCall } from '../classify/failure-classifier';
-import type { CircuitContext, Judgement, Outcome } from '../classify/outcome';
+import { HEALTHY, type CircuitContext, type Judgement, type Outcome } from '../classify/outcome';
 import { failedToConnect } from '../classify/recognise';
 import { TimeoutError } from '../errors/timeout-error';
 import type { CircuitState } from '../options/circuit-state-provider';
@@ -63,9 +63,9 @@ export class Call extends Link implements SentCall, JudgedCall {
   /** Whether it can still be found too slow, and when it was first seen to have waited half its patience. */
   isWatched = false;
   noticedAt: number | undefined;
-  /** Whether it has its place in the totals, and whether its caller has ended it. */
+  /** Whether its caller has ended it, and whether it has its place in the totals. */
+  isOver = false;
   #isCounted = false;
-  #isOver = false;
   #traits: Traits | undefined;
 
   constructor(
@@ -88,7 +88,7 @@ export class Call extends Link implements SentCall, JudgedCall {
 
   /** Whether it is the probe, and has yet to decide anything. */
   get isProbe(): boolean {
-    return this.phase?.state === 'half-open' && this.isCurrent && !this.#isOver;
+    return this.phase?.state === 'half-open' && this.isCurrent && !this.isOver;
   }
 
   /** Read when they are first asked for. */
@@ -126,7 +126,7 @@ export class Call extends Link implements SentCall, JudgedCall {
 
   /** An attempt goes out. */
   send(now = this.gate.look()): void {
-    if (!this.admitter || this.isWaiting || this.#isOver) return;
+    if (!this.admitter || this.isWaiting || this.isOver) return;
     const canBeSlow = this.isTimed && (this.rules.seesHangs || this.rules.slowAfter !== undefined);
     this.isWatched = canBeSlow && !this.isOverdue && !this.#isCounted;
     this.isWaiting = true;
@@ -156,10 +156,15 @@ export class Call extends Link implements SentCall, JudgedCall {
     this.settle(RELEASE);
   }
 
-  /** Counts the call by a judgement that has been made, such as that of its head. */
+  /** It has ended well, with a `result` that needs no judging. */
+  succeed(result?: unknown): void {
+    this.settle(HEALTHY, { type: 'result', result });
+  }
+
+  /** Counts the call by a judgement that has been made. */
   settle(judgement: Judgement, outcome?: Outcome, stage: 'head' | 'end' = 'end'): Judgement {
-    if (this.#isOver) return judgement;
-    this.#isOver = stage === 'end';
+    if (this.isOver) return judgement;
+    this.isOver = stage === 'end';
     this.#listener?.(judgement, outcome);
     if (!this.admitter) return judgement;
     const { verdict, ending } = judgement;

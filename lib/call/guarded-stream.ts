@@ -13,10 +13,9 @@ export type StreamSource<Item, Data> = Task<AsyncIterable<Item>, Data>;
 
 type Step<Item> = Promise<IteratorResult<Item, void>>;
 
+const abandon = (own: CallSignal): void => own.abort(abortError());
 /** A signal that outlives a stream would keep it for good, if its reader just drops it. Not every runtime tells. */
-const dropped = unlessThrown(
-  () => new FinalizationRegistry((own: CallSignal) => own.abort(abortError())),
-);
+const dropped = unlessThrown(() => new FinalizationRegistry(abandon));
 
 /** Runs an async iterable behind a circuit. It is answered by its first item, and ends with its last. */
 export async function* guardedStream<Item, Data>(
@@ -44,8 +43,8 @@ export async function* guardedStream<Item, Data>(
 }
 
 function checkedItems<Item>(items: unknown): AsyncIterable<Item, void> {
-  if (isObject(items) && (Symbol.asyncIterator in items || Symbol.iterator in items))
-    return items as never;
+  const it = isObject(items) ? items : {};
+  if (Symbol.asyncIterator in it || Symbol.iterator in it) return items as never;
   throw new TypeError("A stream's fallback must give an iterable of items, such as an array");
 }
 

@@ -16,9 +16,8 @@ import { CircuitParts, type Part } from './circuit-parts';
 import { CircuitSetup, type CircuitHost } from './circuit-setup';
 import type { GateStatus, PartSnapshot } from './circuit-status';
 import { DryRun, dryRunMark } from './dry-run';
-import { explanationOf, type CircuitExplanation } from './explanation';
+import { summarise, type CircuitExplanation } from './explanation';
 import type { OriginCircuit } from './origin-circuit';
-import { isFlaky } from './part-watch';
 import { Waiters } from './waiters';
 
 /** Where a dependency's calls come in. It finds the circuit of each, the whole's or a part's, and has that admit it. */
@@ -45,7 +44,7 @@ export class CircuitGate implements Gate, CallGate {
 
   /** The parts that are stopped or limited. */
   get parts(): PartSnapshot[] {
-    return this.#parts?.snapshots(this.now()) ?? [];
+    return this.#parts?.list(this.now()).flatMap((it) => it.snapshot()) ?? [];
   }
 
   now(): number {
@@ -67,11 +66,14 @@ export class CircuitGate implements Gate, CallGate {
   }
 
   explain(): CircuitExplanation {
-    const status = this.whole.status();
-    const hasFlakyPart = !!this.#parts?.list(status.now).some((it) => isFlaky(it.circuit.status()));
+    const [status, { parts }] = [this.whole.status(), this];
+    const { now, inFlight, usualLatency, isDryRun } = status;
+    const hasFlakyPart = !!this.#parts?.list(now).some((it) => it.isFlaky);
+    const summary = `${isDryRun ? 'Dry run: ' : ''}${summarise(status, parts, hasFlakyPart)}`;
+    const [oldestCall, patience] = [status.oldestCall, status.patience].map(Math.round);
     if (this.setup.settings.named.observeOnly) this.#dryRun ??= new DryRun();
     const dryRun = this.#dryRun && { dryRun: this.#dryRun.totals };
-    return { ...explanationOf(status, this.parts, hasFlakyPart), ...dryRun };
+    return { summary, inFlight, oldestCall, usualLatency, patience, parts, ...dryRun };
   }
 
   /** Whether the failures may be a part's: a route that has just worked has had none of them. */
@@ -163,7 +165,7 @@ export class CircuitGate implements Gate, CallGate {
     return this.#circuitOf(part).lease?.holdsFor ?? 0;
   }
 
-  async #admitAfterVerdict(call: Call, part: Part | undefined): Promise<Call | BrokenCircuitError> {
+  async #admitAfterVerdict(call: Call, part?: Part): Promise<Call | BrokenCircuitError> {
     const { signal, timeout } = call.terms;
     // On the timers' clock as well, so that the wait ends even if the circuit's own stands still.
     const giveUpAt = monotonicClock.now() + Math.min(this.#holdOf(part), timeout || Infinity);

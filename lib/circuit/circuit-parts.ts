@@ -2,28 +2,18 @@ import type { Call } from '../call/call';
 import { evidenceIn } from '../classify/evidence';
 import { failedToConnect } from '../classify/recognise';
 import { Suspects, type Failure, type Suspect } from '../parts/suspects';
-import type { Pattern } from '../parts/traits';
 import type { Latency } from '../policy/latency';
 import { isImpatient, type Decision } from '../policy/policy';
 import type { Report } from '../policy/sent-call';
 import { MAX_FIRST_BREAK, MAX_PARTS, PART_LIFE, PARTS_TURN, PROBATION } from '../policy/tuning';
-import type { PartSnapshot } from './circuit-status';
+import type { PartNews } from './circuit-events';
+import { CircuitPart } from './circuit-part';
 import type { OriginCircuit } from './origin-circuit';
-import { isFlaky, PartWatch } from './part-watch';
+
+export type Part = CircuitPart<OriginCircuit>;
 
 /** A whole or a part, with what may turn out to be its own parts. */
-interface Divisible {
-  readonly names: readonly string[];
-  readonly circuit: OriginCircuit;
-  readonly suspects: Suspects;
-}
-
-/** The calls of one pattern, with a circuit of their own. */
-export interface Part extends Divisible {
-  readonly watch: PartWatch;
-  pattern: Pattern;
-  calledAt: number;
-}
+type Divisible = Pick<Part, 'names' | 'circuit' | 'suspects'>;
 
 /** A circuit in trouble, and its parts. It finds the one that a call belongs to, and brings it the call's news. */
 export class CircuitParts implements Divisible {
@@ -43,11 +33,6 @@ export class CircuitParts implements Divisible {
     return this.#parts.length === 0 && this.suspects.isEmpty;
   }
 
-  /** Those that are stopped or limited. */
-  snapshots(now: number): PartSnapshot[] {
-    return this.list(now).flatMap(({ watch, circuit }) => watch.snapshot(circuit.status()) ?? []);
-  }
-
   list(now: number): Part[] {
     return this.#parts.filter((it) => now - it.calledAt < PART_LIFE);
   }
@@ -62,7 +47,7 @@ export class CircuitParts implements Divisible {
     for (const part of this.#parts) if (now - part.calledAt >= PART_LIFE) this.#remove(part);
     if (!call.rules.tunesOpening || !call.isTimed) return undefined;
     let part = this.find(call);
-    for (; part && isOver(part); part = this.find(call)) this.#remove(part);
+    for (; part?.isOver; part = this.find(call)) this.#remove(part);
     if (part) part.calledAt = now;
     else this.#otherCallAt = now;
     return part;
@@ -153,13 +138,13 @@ export class CircuitParts implements Divisible {
     if (this.#parts.length === MAX_PARTS) {
       this.#remove(this.#parts.reduce((a, b) => (b.calledAt < a.calledAt ? b : a)));
     }
-    const watch = new PartWatch(names, this.circuit, this.circuit.gate.events);
     const arrivals = { count: failures, span: now - since };
     const learnt = { latency: latest.latency.save(), arrivals, unresponsive: latest.timedOut };
-    const circuit = this.circuit.divide(watch, { streak: failures, learnt });
-    this.#parts.push({ names, circuit, suspects: new Suspects(), watch, pattern, calledAt: now });
+    const divide = this.circuit.divide.bind(this.circuit, { streak: failures, learnt });
+    const part = new CircuitPart(names, pattern, now, divide, this.#tell);
+    this.#parts.push(part);
     this.#parts.sort((a, b) => b.pattern.length - a.pattern.length);
-    return circuit;
+    return part.circuit;
   }
 
   /**
@@ -176,14 +161,12 @@ export class CircuitParts implements Divisible {
 
   #remove(part: Part, manual = false): void {
     this.#parts = this.#parts.filter((it) => it !== part);
-    part.watch.end(manual);
+    part.end(this.circuit.name, manual);
   }
-}
 
-/** One that is flaky stays, since it has learnt which of its runs of failures are chance. */
-function isOver({ circuit }: Part): boolean {
-  const status = circuit.state === 'closed' && circuit.status();
-  return status && !status.outage && !isFlaky(status);
+  readonly #tell = (...news: PartNews): void => {
+    for (const it of this.circuit.gate.events.observers) it.partChanged?.(this.circuit, ...news);
+  };
 }
 
 /** Impatience is the fault of a call's `timeout` alone, and a failure to connect that of no trait. */

@@ -2,7 +2,6 @@
 import type { CircuitState } from '../options/circuit-state-provider';
 import { Policy } from '../policy/policy';
 import type { OpenReason, PolicyRecord } from '../policy/policy-status';
-import type { WindowShape } from '../policy/sampling-window';
 import type { CircuitStatus, CircuitTotals, PartSnapshot } from './circuit-status';
 import { dryRunMark } from './dry-run';
 import { ISOLATED, type Phase } from './phase';
@@ -56,12 +55,7 @@ export interface CircuitRecord extends CircuitSnapshot, PolicyRecord {
 }
 
 /** `savedAt` is when the record was true, on the clock of the circuit that carries on with it. */
-export function storedPolicy(
-  record: CircuitRecord | undefined,
-  window: WindowShape,
-  savedAt: number,
-): Policy {
-  if (!record) return new Policy({ window, streak: 0 }, savedAt);
+export function storedPolicy(record: CircuitRecord, savedAt: number): Policy {
   const { state, learnt } = record;
   // Whatever else the record says, the outage of a closed circuit is on probation, and so will end.
   const closedFor = state === 'closed' ? (learnt?.outage?.closedFor ?? 0) : undefined;

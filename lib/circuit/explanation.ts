@@ -43,19 +43,8 @@ export function whyOpened(reason: OpenReason, status: CircuitStatus, isAsked = f
   return `${causes[reason]}.${isAsked ? ' Retry-After set the break.' : ''}`;
 }
 
-/** `parts` are those that are stopped. */
-export function explanationOf(
-  status: CircuitStatus,
-  parts: PartSnapshot[],
-  hasFlakyPart: boolean,
-): CircuitExplanation {
-  const { inFlight, usualLatency, isDryRun } = status;
-  const summary = `${isDryRun ? 'Dry run: ' : ''}${summarise(status, parts, hasFlakyPart)}`;
-  const [oldestCall, patience] = [status.oldestCall, status.patience].map(Math.round);
-  return { summary, inFlight, oldestCall, usualLatency, patience, parts };
-}
-
-function summarise(status: CircuitStatus, parts: PartSnapshot[], hasFlakyPart: boolean): string {
+/** Why a circuit is open, or why it is not although calls fail or wait. `parts` are those that are stopped. */
+export function summarise(status: CircuitStatus, parts: PartSnapshot[], isFlaky: boolean): string {
   const { phase, window, objection, limit, oldestCall, usualLatency } = status;
   if (phase.state === 'isolated') return phase.summary;
   if (phase.state !== 'closed') {
@@ -66,7 +55,7 @@ function summarise(status: CircuitStatus, parts: PartSnapshot[], hasFlakyPart: b
   const names = [...new Set(parts.map((it) => `(${it.part.join(', ')})`))].slice(0, 3).join(', ');
   const news = [
     parts.length > 0 && `It stops ${count(parts.length, 'part')} by ${names}, and no other call`,
-    hasFlakyPart && 'Calls of one part fail often, but enough of them succeed',
+    isFlaky && 'Calls of one part fail often, but enough of them succeed',
     limit && `It lets ${count(limit, 'call')} out at once, to find what the dependency can take`,
     window.failures > 0 && `${failedShare(status)}${objection ? `, but ${objection}` : ''}`,
     oldestCall > Math.max(BLIP, 4 * usualLatency) && whyWaiting(status),

@@ -34,7 +34,7 @@ const NEW: Phase = { state: 'closed' };
 export class OriginCircuit extends CallRunner {
   /** The name that errors, events and snapshots give this circuit. */
   readonly name: string;
-  /** A part's circuit shares the gate of the whole, and only its own watch hears of it. */
+  /** A part's circuit shares the gate of the whole, and only its part hears of it. */
   readonly #gate: CircuitGate;
   #audience: Pick<CircuitEvents, 'observers'>;
   #policy: Policy;
@@ -171,9 +171,9 @@ export class OriginCircuit extends CallRunner {
   issue(call: Call, now: number, least: number, hasWaited: boolean): number {
     const wait = Math.max(least, this.#waitAt(this.#age(now), call.rules, call));
     const { state, reason } = this.#phase;
-    const mayHasten =
-      (state === 'open' || this.#lease?.yieldsTo(call)) && reason !== 'manual' && !least;
-    const goes = this.#policy.arrived(call, now, wait === 0, mayHasten ? call.haste : undefined);
+    const isFree = state === 'open' || this.#lease?.yieldsTo(call);
+    const haste = isFree && reason !== 'manual' && !least ? call.haste : undefined;
+    const goes = this.#policy.arrived(call, now, wait === 0, haste);
     if (goes && state !== 'closed') this.#beginProbe(call, wait > 0 || hasWaited);
     // `onHalfOpened` may have moved the circuit on.
     if (goes && this.state === 'closed') call.begin(now, this);
@@ -184,20 +184,20 @@ export class OriginCircuit extends CallRunner {
 
   /** @internal */
   actOn(report: Report<Call>): Decision {
-    const { call, stage, judgement, outcome, now } = report;
-    this.#age(now);
+    const { call, stage, outcome, now } = report;
+    const { verdict } = report.judgement;
     const phase = this.#phase;
+    this.#age(now);
     const standing = call.phase !== phase ? 'past' : phase.state === 'closed' ? 'closed' : 'probe';
     const decision = this.#policy.reported(report, standing);
-    const counted = decision === 'void' ? 'ignore' : judgement.verdict;
-    if (stage === 'end' && call.number > this.#uncounted)
-      this.#totals[counted === 'ignore' ? 'ignored' : counted]++;
+    const counted = decision === 'void' || verdict === 'ignore' ? 'ignored' : verdict;
+    if (stage === 'end' && call.number > this.#uncounted) this.#totals[counted]++;
     if (counted === 'failure' && outcome && standing !== 'past') {
       this.#lastHandled = describeFailure(outcome, call, stage === 'overdue');
     }
     if (phase !== this.#phase || decision === 'single-out') return decision;
     if (decision || standing === 'probe') this.#follow(decision, report);
-    if (standing === 'past' || counted === 'ignore') return decision;
+    if (standing === 'past' || counted === 'ignored') return decision;
     for (const observer of this.#audience.observers) observer.judged?.(this, report);
     return decision;
   }
@@ -242,9 +242,9 @@ export class OriginCircuit extends CallRunner {
   }
 
   /** @internal A circuit for a part, which starts from `seed`. */
-  divide(watch: CircuitObserver, seed: Omit<Seed, 'window'>): OriginCircuit {
+  divide(seed: Omit<Seed, 'window'>, observer: CircuitObserver): OriginCircuit {
     const part = new OriginCircuit({ name: this.name }, this.#gate);
-    part.#audience = { observers: [watch] };
+    part.#audience = { observers: [observer] };
     part.#policy = new Policy({ ...seed, window: this.#gate.setup.window }, this.#gate.now());
     [part.#totals, part.#lastHandled] = [this.#totals, this.#lastHandled];
     return part;
@@ -270,8 +270,8 @@ export class OriginCircuit extends CallRunner {
   load(record?: CircuitRecord, age = 0): void {
     this.#gate.startOver(!record);
     const change = this.#change('restore');
-    const savedAt = change.before.now - age;
-    this.#policy = storedPolicy(record, this.#gate.setup.window, savedAt);
+    const [savedAt, { window }] = [change.before.now - age, this.#gate.setup];
+    this.#policy = record ? storedPolicy(record, savedAt) : new Policy({ window, streak: 0 }, 0);
     this.#totals = totalsOf(record?.totals);
     this.#uncounted = change.before.calls;
     this.#lastHandled = record?.lastHandled;
@@ -296,21 +296,14 @@ export class OriginCircuit extends CallRunner {
   /** Lets the time take effect on the policy, and returns it. */
   #age(now = this.#gate.now()): number {
     const outage = this.#policy.age(now);
-    if (outage)
-      for (const observer of this.#audience.observers) observer.outageEnded?.(this, outage);
+    if (outage) for (const it of this.#audience.observers) it.outageEnded?.(this, outage);
     return now;
   }
 
   #change(by: Trigger): Change {
-    const before = this.status();
-    if (typeof by === 'string') {
-      return {
-        cause: by,
-        settings: this.#gate.setup.settings,
-        context: { name: this.name },
-        before,
-      };
-    }
+    const [before, context] = [this.status(), { name: this.name }];
+    const { settings } = this.#gate.setup;
+    if (typeof by === 'string') return { cause: by, settings, context, before };
     return { cause: 'call', settings: by.call.settings, context: by.call.context, before, ...by };
   }
 

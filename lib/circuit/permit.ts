@@ -1,9 +1,8 @@
 import type { Call } from '../call/call';
-import { HEALTHY } from '../classify/outcome';
 
 /** Permission to make one call. Settle it with one of its three methods; only the first counts. */
 export class Permit {
-  #call: Call | undefined;
+  readonly #call: Call;
 
   /** @internal */
   constructor(call: Call) {
@@ -12,22 +11,16 @@ export class Permit {
 
   /** The call succeeded. */
   succeed(): void {
-    this.#take()?.settle(HEALTHY, { type: 'result', result: undefined });
+    this.#call.succeed();
   }
 
   /** The call ended in `error`. That is classified like any other, so a 404 trips nothing. */
   fail(error: unknown): void {
-    this.#take()?.end({ type: 'error', error });
+    if (!this.#call.isOver) this.#call.end({ type: 'error', error });
   }
 
   /** The call says nothing about the dependency: it was never made, or was abandoned. */
   release(): void {
-    this.#take()?.release();
-  }
-
-  #take(): Call | undefined {
-    const call = this.#call;
-    this.#call = undefined;
-    return call;
+    this.#call.release();
   }
 }

@@ -26,12 +26,10 @@ async function steer(request: Extract<Request, { name: string }>): Promise<void>
   const name = canonicalName(request.name);
   const state = request.command === 'isolate' ? 'isolated' : 'closed';
   const claim = `${quote(name)} is ${state}.`;
-  const known = await withFleet(request, (it) => it.give(request.name, state)).catch(
-    (error: unknown) =>
-      Promise.reject(
-        new Error(`Redis has not confirmed that ${claim} ${(error as Error).message}`),
-      ),
-  );
+  const doubt = (error: unknown): never => {
+    throw new Error(`Redis has not confirmed that ${claim} ${(error as Error).message}`);
+  };
+  const known = await withFleet(request, (it) => it.give(request.name, state)).catch(doubt);
   if (request.json) console.log(JSON.stringify({ name, state, known }));
   else console.log(known ? claim : claim + UNKNOWN);
 }
@@ -60,10 +58,8 @@ async function watch(request: Request): Promise<never> {
   }
 }
 
-async function withFleet<T>(
-  { url, prefix }: Request,
-  use: (it: Operator) => Promise<T>,
-): Promise<T> {
+async function withFleet<T>(request: Request, use: (it: Operator) => Promise<T>): Promise<T> {
+  const { url, prefix } = request;
   const { client, close } = await connect(url, fleetKey(prefix, 'version'));
   return use(new Operator(addressOf(client, prefix))).finally(close);
 }

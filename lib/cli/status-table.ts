@@ -11,9 +11,7 @@ const WIDE = /\p{Emoji_Presentation}|\p{sc=Han}|\p{sc=Hiragana}|\p{sc=Katakana}|
 export function statusTable(entries: FleetEntry[]): string {
   if (entries.length === 0) return 'No circuit is isolated or in a fleet-wide outage.';
   const rows = [HEAD, ...entries.map(rowOf)];
-  const widths = HEAD.map((_, at) =>
-    rows.reduce((most, row) => Math.max(most, widthOf(row[at])), 0),
-  );
+  const widths = HEAD.map((_, at) => rows.reduce((n, row) => Math.max(n, widthOf(row[at])), 0));
   const pad = (cell: string, at: number): string => cell + ' '.repeat(widths[at] - widthOf(cell));
   return rows.map((row) => row.map(pad).join('  ').trimEnd()).join('\n');
 }

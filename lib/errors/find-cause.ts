@@ -4,13 +4,10 @@ import { field, isObject, type ErrorLike } from '../support/values';
 const MAX_DEPTH = 32;
 
 /** The first link of an error's `cause` chain that matches, starting with the error itself. */
-export function findCause(
-  error: unknown,
-  matches: (link: ErrorLike) => unknown,
-): ErrorLike | undefined {
+export function findCause(error: unknown, test: (it: ErrorLike) => unknown): ErrorLike | undefined {
   try {
     for (let link = error, depth = 0; isObject(link) && depth < MAX_DEPTH; depth++) {
-      if (matches(link)) return link;
+      if (test(link)) return link;
       link = causeOf(link);
     }
   } catch {

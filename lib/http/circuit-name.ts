@@ -12,12 +12,9 @@ const knownOrigins = new Map<string, string>();
 type Naming = Pick<HttpCircuitOptions & ClientOptions, 'name' | 'fetch'>;
 
 /** The name of a request's circuit, or `undefined` if none guards it. Throws what `name` throws. */
-export function circuitName(
-  { name, fetch }: Naming,
-  outgoing: Outgoing,
-  body: GivenBody,
-): string | undefined {
-  const href = hrefOf(outgoing.request);
+export function circuitName(naming: Naming, sent: Outgoing, body: GivenBody): string | undefined {
+  const { name, fetch } = naming;
+  const href = hrefOf(sent.request);
   if (name === undefined) return httpOrigin(href);
   if (typeof name === 'string') {
     // Only a custom `fetch` can make something of a URL that does not resolve.
@@ -25,9 +22,9 @@ export function circuitName(
   }
   const url = httpUrl(href);
   if (!url) return undefined;
-  const given = headersOf(outgoing);
+  const given = headersOf(sent);
   const headers = given instanceof Headers ? given : new Headers(given);
-  return checkedName(name(url, { method: methodOf(outgoing), headers, body }));
+  return checkedName(name(url, { method: methodOf(sent), headers, body }));
 }
 
 /**

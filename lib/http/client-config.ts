@@ -78,15 +78,11 @@ export function configure(options: ClientOptions, parent?: Config): Config {
 }
 
 /** Parts a call's options into ours, over the client's, and ofetch's. */
-export function configureCall(
-  client: Config,
-  method: 'fetch' | 'raw',
-  given: Init,
-): [Config, Init] {
+export function configureCall(client: Config, given: Init, isRaw: boolean): [Config, Init] {
   if (!given || !Object.keys(given).some((key) => OWN.has(key))) return [client, given];
   const { circuit, traits, fallback, idleTimeout, ...options } = given as CallOptions;
   const isBypassed = circuit === false;
-  rejectProblems(ownProblems(given, `on a call of ${method}()`));
+  rejectProblems(ownProblems(given, `on a call of ${isRaw ? 'raw' : 'fetch'}()`));
   if (circuit !== undefined && !isBypassed) checkOptions(circuit, CALL_CIRCUIT_RULES);
   const config = { ...client, fallback, isBypassed, traits: mergeTraits(client.traits, traits) };
   config.idleTimeout = idleTimeout ?? client.idleTimeout;

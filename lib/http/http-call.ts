@@ -109,20 +109,20 @@ export class HttpCall {
 
   /** Counts the call. If the caller is given the response, the verdict waits for a streamed body. */
   protected finish(isDelivered = false): void {
-    const call = this.#call;
-    const outcome = this.#outcome;
-    if (!call || !this.#context || this.#judgement) return;
+    const [call, outcome] = [this.#call, this.#outcome];
+    if (!call || this.#judgement) return;
     if (!outcome) call.release();
-    else if (this.#body && isDelivered) {
-      const judgement = (this.#judgement = call.beginStream(outcome));
-      if (judgement.verdict !== 'success') return;
-      this.#body.onEnd((end) => {
-        if (typeof end === 'string') call.settle(judgement, outcome);
-        else call.end({ type: 'error', error: end.error });
-      });
+    else if (this.#body && isDelivered && outcome.type === 'result') {
+      this.#judgement = call.beginStream(outcome);
+      if (call.isOver) return;
+      this.#body.onEnd((end) =>
+        typeof end === 'string'
+          ? call.succeed(outcome.result)
+          : call.end({ type: 'error', ...end }),
+      );
     } else {
       // An error that came before the abort was no cancellation.
-      if (outcome.type === 'error' && this.#liveSignal?.aborted) this.#context.signal = undefined;
+      if (outcome.type === 'error' && this.#liveSignal?.aborted) call.context.signal = undefined;
       this.#judgement = call.end(outcome);
     }
   }

@@ -50,21 +50,17 @@ export function passesOnAtOnce(wrapper: Transport, next: Transport): void {
 }
 
 /** Calls `send` so that a `native` which the request reaches knows where it came from. */
-export function handOver(
-  handover: Handover,
-  send: Transport,
-  init?: RequestInit,
-): Promise<Response> {
-  const { target } = handover;
+export function handOver(it: Handover, send: Transport, init?: RequestInit): Promise<Response> {
+  const { target } = it;
   const before = shared.current;
-  shared.current = handover;
+  shared.current = it;
   try {
     // The storage slows down every promise of the process, so it waits until there may be a wrapper.
     const isFollowed = mayBeWrapped(send) && httpOrigin(hrefOf(target)) !== undefined;
     const storage = isFollowed && (shared.storage ??= newAsyncScope());
     if (!storage) return send(target, init);
-    const sending = Promise.resolve(storage.run(handover, () => send(target, init)));
-    return sending.finally(() => (handover.isOver = true));
+    const sending = Promise.resolve(storage.run(it, () => send(target, init)));
+    return sending.finally(() => (it.isOver = true));
   } finally {
     shared.current = before;
   }

@@ -5,9 +5,9 @@ import { rejection } from '../support/reject-later';
 import { Exchange } from './exchange';
 import { HttpCall } from './http-call';
 import type { Transport } from './http-types';
-import { adoptParts, copyParts, newContext, runHooks } from './ofetch-options';
+import { adoptParts, copyParts, isErrorResponse, newContext, retriesLeft } from './ofetch-rules';
+import { retryOptions, retryWait, runHooks } from './ofetch-rules';
 import type { GivenBody, Target } from './request-parts';
-import { isErrorResponse, retriesLeft, retryOptions, retryWait } from './retry-plan';
 
 /** Stands in for a response that never came. ofetch finds nothing to do with it. */
 const NO_RESPONSE = { status: 0 } as Response;

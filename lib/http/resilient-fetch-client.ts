@@ -12,9 +12,9 @@ import type { Target } from './request-parts';
 /** ofetch with a circuit for each origin. `fetch`, `raw` and `native` are safe to destructure. */
 export class ResilientFetchClient {
   /** As `ofetch()`: resolves to the parsed body. */
-  readonly fetch = this.#request.bind(this, 'fetch') as FetchBody;
+  readonly fetch = this.#request.bind(this, false) as FetchBody;
   /** As `ofetch.raw()`: resolves to the response, with the parsed body in `_data`. */
-  readonly raw = this.#request.bind(this, 'raw') as FetchRaw;
+  readonly raw = this.#request.bind(this, true) as FetchRaw;
   readonly #config: Config;
   #native: NativeFetch | undefined;
   #function: ResilientFetch | undefined;
@@ -64,10 +64,10 @@ export class ResilientFetchClient {
     return new NativeFetch(fetch, registry, (...call) => new HttpCall(config).runNatively(...call));
   }
 
-  #request(method: 'fetch' | 'raw', request: Target, given?: CallOptions): Promise<unknown> {
+  #request(isRaw: boolean, request: Target, given?: CallOptions): Promise<unknown> {
     return attempt(() => {
-      const [config, options] = configureCall(this.#config, method, given);
-      return new OfetchCall(config).run(request, options, method === 'raw');
+      const [config, options] = configureCall(this.#config, given, isRaw);
+      return new OfetchCall(config).run(request, options, isRaw);
     });
   }
 

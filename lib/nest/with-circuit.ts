@@ -1,7 +1,5 @@
 import { defer, tap, type MonoTypeOperatorFunction } from 'rxjs';
-import type { Call } from '../call/call';
 import type { OriginCircuit } from '../circuit/origin-circuit';
-import { HEALTHY, type Outcome } from '../classify/outcome';
 import { check, having } from '../support/rules';
 
 const CIRCUIT = having('acquire', 'an OriginCircuit, such as registry.circuit(name)');
@@ -14,18 +12,14 @@ export function withCircuit<Value>(circuit: OriginCircuit): MonoTypeOperatorFunc
   check('circuit', circuit, CIRCUIT);
   return (source) =>
     defer(() => {
-      let call: Call | undefined = circuit.gate.acquire();
-      const end = (outcome: Outcome): void => {
-        call?.end(outcome);
-        call = undefined;
-      };
+      const call = circuit.gate.acquire();
       return source.pipe(
         tap({
           // Judged like any result: it may be a 503 that axios was told not to throw for.
-          next: (result) => end({ type: 'result', result }),
-          error: (error: unknown) => end({ type: 'error', error }),
-          complete: () => call?.settle(HEALTHY, { type: 'result', result: undefined }),
-          finalize: () => call?.release(),
+          next: (result) => call.isOver || call.end({ type: 'result', result }),
+          error: (error: unknown) => call.isOver || call.end({ type: 'error', error }),
+          complete: () => call.succeed(),
+          finalize: () => call.release(),
         }),
       );
     });

@@ -19,6 +19,7 @@ export interface ServerOptions {
   circuit?: PlainCircuitOptions;
 }
 
+const RULES = { enabled: BOOLEAN, circuit: OBJECT };
 const PLAIN: string[] = [...Object.keys(defaults()), ...RATIO_OPTIONS];
 const PLAIN_RULES = {
   ...CIRCUIT_RULES,
@@ -41,10 +42,7 @@ export function readOptions(...configs: unknown[]): Required<ServerOptions> {
     const circuit = OBJECT[0](options.circuit) ? (withoutUnset(options.circuit) as object) : {};
     read.circuit = overlay(read.circuit, circuit);
     read.enabled = options.enabled ?? read.enabled;
-    return [
-      ...problemsIn(options, { enabled: BOOLEAN, circuit: OBJECT }),
-      ...problemsIn(circuit, PLAIN_RULES),
-    ];
+    return [...problemsIn(options, RULES), ...problemsIn(circuit, PLAIN_RULES)];
   });
   // Nitro copies a variable into a key that runtime config has, so its problem can come up twice.
   rejectProblems([...new Set(problems)]);

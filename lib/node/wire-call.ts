@@ -1,7 +1,6 @@
 import type { Call } from '../call/call';
 import { whenAdmitted, type Admission } from '../call/guarded-call';
 import { abortError } from '../classify/finding';
-import type { Judgement, Outcome } from '../classify/outcome';
 import { inPairs } from '../http/request-parts';
 import { attempt } from '../support/reject-later';
 
@@ -31,7 +30,7 @@ class ResponseHead {
 /** A request whose transport tells of it in events. Only the first of its endings counts. */
 export class WireCall {
   #call: Call | undefined;
-  #head: [Judgement, Outcome] | undefined;
+  #head: ResponseHead | undefined;
   #isOver = false;
 
   /** Calls `send` once the call is admitted. `stop` gets its refusal, or what `send` throws. */
@@ -50,9 +49,9 @@ export class WireCall {
 
   answered(status: number, headers: RawHeaders): void {
     if (this.#isOver || !this.#call || status < 200) return;
-    const outcome: Outcome = { type: 'result', result: new ResponseHead(status, headers) };
-    this.#head = [this.#call.beginStream(outcome), outcome];
-    this.#isOver = this.#head[0].verdict !== 'success';
+    this.#head = new ResponseHead(status, headers);
+    this.#call.beginStream({ type: 'result', result: this.#head });
+    this.#isOver = this.#call.isOver;
   }
 
   /** The socket now speaks another protocol, and is no longer watched. */
@@ -61,7 +60,7 @@ export class WireCall {
   }
 
   completed(): void {
-    if (this.#head) this.#end()?.settle(...this.#head);
+    if (this.#head) this.#end()?.succeed(this.#head);
   }
 
   failed(error: unknown): void {

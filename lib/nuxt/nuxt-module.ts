@@ -6,6 +6,7 @@ import { readOptions, type ServerOptions } from '../node/server-options';
 import { VERSION } from '../support/shared-by-builds';
 
 const NAME = 'ofetch-breaker';
+const compatibility = { nuxt: '^3.0.0 || ^4.0.0' };
 
 /** Nuxt's and Nitro's types for `$fetch` build on ofetch's. */
 const FETCH_TYPES = `
@@ -30,12 +31,7 @@ interface BuildOptions {
 
 /** For `modules` in `nuxt.config`: guards the server's outbound calls, under the options in `circuitBreaker`. */
 export const nuxtModule: NuxtModule<ServerOptions> = defineNuxtModule<ServerOptions>({
-  meta: {
-    name: NAME,
-    version: VERSION,
-    configKey: 'circuitBreaker',
-    compatibility: { nuxt: '^3.0.0 || ^4.0.0' },
-  },
+  meta: { name: NAME, version: VERSION, configKey: 'circuitBreaker', compatibility },
   setup(given, { options }) {
     const { runtimeConfig, nitro, vite } = options as unknown as BuildOptions;
     const checked = readOptions(given, runtimeConfig.circuitBreaker);

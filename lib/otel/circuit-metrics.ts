@@ -46,12 +46,9 @@ export class CircuitMetrics {
   }
 }
 
-function addEvent(
-  name: string,
-  event: CircuitEventMap['halfOpened'],
-  attributes: Attributes,
-): void {
-  const { context, dryRun } = event;
+type Event = CircuitEventMap['halfOpened'];
+
+function addEvent(name: string, { context, dryRun }: Event, attributes: Attributes): void {
   const span = trace.getActiveSpan();
   const all = { circuit: context.name, ...attributes, ...(dryRun && { dry_run: true }) };
   if (span?.isRecording()) span.addEvent(`circuit_breaker.${name}`, all);

@@ -49,16 +49,10 @@ export class Route {
     for (const route of this.#continuations) if (route.hash === hash) return route;
     if (hash !== ID && this.#names === MAX_NAMES) return this.step(ID);
     if (this.room.left === 0) return this;
-    const [size, route] = [this.#size, new Route(hash, this.room)];
-    // The names that have not come often enough to be learnt were ids too.
-    const isKept = (it: Route): boolean => it.some((latency) => latency.isSettled);
-    const isFull = hash !== ID && ++this.#names === MAX_NAMES;
-    this.#continuations = this.#continuations.filter((it) => !isFull || isKept(it)).concat(route);
-    this.room.left -= this.#size - size;
+    if (hash !== ID) this.#names++;
+    this.room.left--;
+    const route = new Route(hash, this.room);
+    this.#continuations = this.#continuations.concat(route);
     return route;
-  }
-
-  get #size(): number {
-    return this.#continuations.reduce((size, it) => size + it.#size, 1);
   }
 }

@@ -1,6 +1,5 @@
 import type { Latency } from '../policy/latency';
-import { BY_CHANCE, LONGEST_USUAL_RUN, MAX_SUSPECTS, MAX_WITNESSES } from '../policy/tuning';
-import { MIN_FAILURES, PART_LIFE, QUIET } from '../policy/tuning';
+import { MAX_SUSPECTS, MAX_WITNESSES, MIN_FAILURES, PART_LIFE } from '../policy/tuning';
 import type { Pattern, Traits } from './traits';
 
 /** A call that has ended. Later calls have higher numbers. */
@@ -37,13 +36,10 @@ export interface Suspect {
  */
 export class Suspects {
   #all: Suspect[] = [];
-  /** The latest successes, of as many routes as can be. */
+  /** The latest successes. */
   readonly #witnesses: Sample[] = [];
   /** When each route last failed. */
   readonly failedAt = new WeakMap<Latency, number>();
-  /** The share of recent calls that failed though like ones succeed, and how many calls that rests on. */
-  #noise = 0;
-  #heard = 0;
 
   get isEmpty(): boolean {
     return this.#all.length === 0;
@@ -56,12 +52,10 @@ export class Suspects {
     return failures >= MIN_FAILURES - 1 ? repeated : [];
   }
 
-  /** The suspect of a failure, if other calls have succeeded amid its like and chance does not explain those. */
+  /** The suspect of a failure, if other calls have succeeded amid its like. */
   standingOut(pattern: Pattern): Suspect | undefined {
     const it = this.#find(pattern);
-    if (!it || this.#noise ** Math.max(it.failures + 1, MIN_FAILURES) >= BY_CHANCE)
-      return undefined;
-    const hasWitness = this.#witnesses.some(({ number }) => number > it.first);
+    const hasWitness = it && this.#witnesses.some(({ number }) => number > it.first);
     return hasWitness && !this.isRefuted(it.pattern, it.first) ? it : undefined;
   }
 
@@ -97,13 +91,8 @@ export class Suspects {
   }
 
   addSuccess(success: Sample): void {
-    for (const it of this.#all) if (success.traits.matches(it.pattern)) this.#refute(it);
-    this.#hear(0, 1);
-    const all = this.#witnesses;
-    if (all.push(success) <= MAX_WITNESSES) return;
-    const hasLaterTwin = ({ latency }: Sample, at: number): boolean =>
-      all.some((it, other) => other > at && it.latency === latency);
-    all.splice(Math.max(0, all.findIndex(hasLaterTwin)), 1);
+    this.#all = this.#all.filter((it) => !success.traits.matches(it.pattern));
+    if (this.#witnesses.push(success) > MAX_WITNESSES) this.#witnesses.shift();
   }
 
   /** Returns the failure's suspect. */
@@ -138,7 +127,7 @@ export class Suspects {
       }),
     );
     const pattern = shared.sort((a, b) => b.length - a.length).at(0);
-    if (!pattern) return this.#refute(all.reduce((a, b) => (b.failures < a.failures ? b : a)));
+    if (!pattern) return this.remove(all.reduce((a, b) => (b.failures < a.failures ? b : a)));
     const merged = all.filter((it) => pattern.every((hash) => it.pattern.includes(hash)));
     const suspect = merged.reduce((a, b) => ({
       pattern,
@@ -148,15 +137,5 @@ export class Suspects {
       latest: b.latest,
     }));
     this.#all = [...all.filter((it) => !merged.includes(it)), suspect];
-  }
-
-  #refute(suspect: Suspect): void {
-    this.remove(suspect);
-    this.#hear(1, Math.min(suspect.failures, LONGEST_USUAL_RUN));
-  }
-
-  #hear(failed: 0 | 1, calls: number): void {
-    this.#heard = Math.min(this.#heard + calls, 2 * QUIET);
-    this.#noise += ((failed - this.#noise) * calls) / this.#heard;
   }
 }

@@ -3,20 +3,17 @@ import { CALM_CALLS, FIRST_LIMIT_LIFE, MAX_LIMIT, MIN_PATIENCE } from './tuning'
 
 /**
  * Finds how many calls at once a dependency can take, as TCP finds a link's capacity: it rises while
- * answers are prompt, and falls when they are slow or time out.
+ * answers are prompt, and falls when they are slow.
  */
 export class ConcurrencyLimit {
   /** The calls that may hold a slot. Those that no longer do are dropped when room is wanted. */
   readonly holders = new Set<SentCall>();
-  #cutAt = -Infinity;
   /** How many times its usual latency the dependency takes with nothing of ours queued. */
   #slowdown = 1;
 
   constructor(
     private limit: number,
     private readonly callsPerSecond: number,
-    /** After timeouts, too many calls build a queue that takes long to drain. Errors cost no such time. */
-    private readonly isCautious: boolean,
     private readonly lapsesAt: number,
     private refusedAt: number,
   ) {}
@@ -47,15 +44,7 @@ export class ConcurrencyLimit {
     const slowdown = Math.max(waited / (latency.usual + 1), 1);
     if (this.limit < 2) this.#slowdown += (slowdown - this.#slowdown) / 6;
     if (!latency.isPrompt(waited, this.#slowdown)) this.#set(this.limit - 0.5);
-    else if (!this.isCautious) this.#set(this.limit * 3);
     else if (this.#slotsTaken(now) + 1 >= 0.75 * this.calls) this.#set(this.limit + 0.5);
-  }
-
-  /** Calls that were in flight together time out together, and that is one piece of news. */
-  timedOut({ sentAt }: SentCall, now: number): void {
-    if (sentAt < this.#cutAt) return;
-    this.#cutAt = now;
-    this.#set(this.limit * 0.7);
   }
 
   #slotsTaken(now: number): number {

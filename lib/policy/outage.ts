@@ -120,10 +120,10 @@ export class Outage {
   }
 
   beginLimit(calls: number, callsPerSecond: number, now: number): void {
-    const { relapses, timedOut } = this.#history;
+    const { relapses } = this.#history;
     const life = Math.min(FIRST_LIMIT_LIFE * 2 ** Math.max(0, relapses - 1), MAX_LIMIT_LIFE);
     const lapsesAt = (this.#closedAt ?? now) + life;
-    this.#limit = new ConcurrencyLimit(calls, callsPerSecond, timedOut, lapsesAt, now);
+    this.#limit = new ConcurrencyLimit(calls, callsPerSecond, lapsesAt, now);
   }
 
   status(now: number): OutageStatus {

@@ -35,7 +35,7 @@ export interface PolicyStatus {
   readonly usualLatency: number;
   readonly patience: number;
   readonly callsPerSecond: number;
-  /** Whether a call has timed out, hung or failed late since the dependency last answered. */
+  /** Whether a call has timed out or hung since the dependency last answered. */
   readonly isUnresponsive: boolean;
   readonly limit: number | undefined;
   readonly outage: OutageStatus | undefined;

@@ -72,18 +72,13 @@ export class Policy {
   }
 
   reported(report: Report, standing: Standing): Decision {
-    const { call, stage, suspect, now, flight } = report;
+    const { call, stage, suspect, now } = report;
     const { verdict, ending } = report.judgement;
     const isVoid = verdict === 'failure' && !suspect && isImpatient(report);
     this.#outage?.reported(call, verdict === 'failure' && !isVoid && stage !== 'overdue');
     if (standing !== 'past' && call.isStreaming) this.#evidence.countStreams(-1);
     if (verdict === 'failure') return isVoid ? 'void' : this.#failed(report, standing);
-    if (verdict === 'ignore') {
-      // Failures that were waiting for this call's success have waited in vain.
-      const wasAwaited =
-        standing === 'closed' && this.#evidence.streak > 0 && !flight.hasCompany(call);
-      return wasAwaited && call.rules.tunesOpening ? this.#reasonToOpen(report) : undefined;
-    }
+    if (verdict === 'ignore') return undefined;
     if (ending !== 'cancellation') return this.#succeeded(report, standing);
     if (this.#isUnresponsive && !call.isStreaming) return 'void';
     if (standing !== 'past') this.#evidence.addCancellation(now, call.isStreaming);
@@ -197,20 +192,15 @@ export class Policy {
 
   #failed(report: Report, standing: Standing): Decision {
     const { call, stage, judgement, suspect, now } = report;
-    const [evidence, outage] = [this.#evidence, this.#outage];
+    const evidence = this.#evidence;
     if (standing === 'past' || (call.isOverdue && stage !== 'overdue')) return undefined;
 
-    // A failure that comes late has cost its caller as much as a timeout.
-    const isLate = call.isTimed && !call.isStreaming && call.waited > call.latency.late;
-    this.#isUnresponsive = judgement.ending === 'timeout' || isLate;
+    this.#isUnresponsive = judgement.ending === 'timeout';
     if (!call.isStreaming) evidence.creditStreams(this.#arrivals.count, now);
     evidence.addFailure(now, !!suspect);
     if (standing === 'probe') return 'probe';
-    if (!suspect) {
-      outage?.count(false);
-      if (this.#isUnresponsive) outage?.limitAt(now)?.timedOut(call, now);
-      return this.#reasonToOpen(report);
-    }
+    if (!suspect) this.#outage?.count(false);
+    if (!suspect) return this.#reasonToOpen(report);
     this.#objection = 'they have something in common, and the calls that differ succeed';
     const isLasting = outlastsBlip(suspect.since, this.#trouble(report));
     if (suspect.failures + 1 < MIN_FAILURES || !isLasting) return undefined;

@@ -98,12 +98,9 @@ const REPORT = shape({ streak: COUNT, calls: COUNT, tripped: BOOLEAN });
 /** The version of a Redis that holds nothing of the fleet's. */
 export const NO_VERSION: Version = { history: '', changes: 0 };
 
-export const parseRecord = parse.bind(null, RECORD, 'record') as (
-  text: string,
-) => FleetRecord | Error;
-export const parseMessage = parse.bind(null, MESSAGE, 'message') as (
-  text: string,
-) => Message | Error;
+type Parser<Value> = (text: string) => Value | Error;
+export const parseRecord = parse.bind(null, RECORD, 'record') as Parser<FleetRecord>;
+export const parseMessage = parse.bind(null, MESSAGE, 'message') as Parser<Message>;
 export const isReport = (value: unknown): value is Report => fits(value, REPORT);
 
 /** The next change overwrites a version that cannot be read. */

@@ -87,7 +87,7 @@ export class Membership {
 
   readonly #sync = ({ name }: { name: string }): void => {
     const circuit = this.registry.get(name);
-    const isKnown = this.#link.record(name) ?? this.#commands.newest(name);
+    const isKnown = this.#link.record(name) ?? this.#commands.newest.get(name);
     if (circuit && isKnown) this.#shared(circuit)?.sync();
   };
 

@@ -48,7 +48,7 @@ export class SharedCircuit {
     const { name } = this.circuit;
     // Until Redis has put it in order, a command given here stands, whatever is heard.
     if (this.commands.pending.has(name)) return;
-    const command = this.commands.newest(name);
+    const command = this.commands.newest.get(name);
     if (command && command.id !== this.#commandId) this.#obey(command);
     const outage = this.#outage;
     const { ending, revision = 0 } = this.link.record(name) ?? {};
@@ -127,7 +127,7 @@ export class SharedCircuit {
     const outage = this.link.record(name)?.outage;
     const isEnding = outage?.since === this.#finishing || this.commands.pending.has(name);
     if (!outage || isEnding) return undefined;
-    const overAt = Math.max(this.#endedAt, this.commands.newest(name)?.at ?? 0);
+    const overAt = Math.max(this.#endedAt, this.commands.newest.get(name)?.at ?? 0);
     return outage.since >= overAt && outage.lapsesAt > this.link.clock.now() ? outage : undefined;
   }
 

@@ -10,7 +10,7 @@ import { problemsIn, problemsWith, rejectProblems, wholeNumber } from '../suppor
 import { canonicalName, checkedName } from './checked-name';
 import { Entry, EvictionOrder } from './eviction-order';
 import { RegistryHost } from './registry-host';
-import { checkSnapshot, type RegistrySnapshot, type StoredCircuit } from './registry-snapshot';
+import { checkSnapshot, type RegistrySnapshot } from './registry-snapshot';
 
 /** The options that all circuits of a registry can share. */
 export type SharedCircuitOptions = Omit<CircuitOptions, 'name' | 'stateProvider'>;
@@ -129,13 +129,9 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
 
   /** Every circuit's state and evidence as plain JSON, for `restore()` here or in another process. */
   snapshot(): RegistrySnapshot {
-    const takenAt = Date.now();
-    const store = (it: Entry): StoredCircuit => ({
-      ...it.circuit.save(),
-      takenAt,
-      kept: it.isKept,
-    });
-    return { version: 1, circuits: Array.from(this.#entries.values(), store) };
+    const [entries, takenAt] = [[...this.#entries.values()], Date.now()];
+    const circuits = entries.map((it) => ({ ...it.circuit.save(), takenAt, kept: it.isKept }));
+    return { version: 1, circuits };
   }
 
   /** `snapshot()`, so that a registry can go straight into a response or a log. */

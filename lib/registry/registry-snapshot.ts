@@ -6,7 +6,7 @@ import { BUCKETS } from '../policy/sampling-window';
 import { BOOLEAN, COUNT, DURATION, eachOf, listOf, MAX_DURATION, NAME } from '../support/rules';
 import { numberFrom, oneOf, optional, problemsWith, shape, stringOf } from '../support/rules';
 import type { Rule } from '../support/rules';
-import { field, type ErrorLike } from '../support/values';
+import type { ErrorLike } from '../support/values';
 
 /** A circuit as a registry stores it. */
 export interface StoredCircuit extends CircuitRecord {
@@ -73,13 +73,10 @@ function windowRules(window: ErrorLike): Record<string, Rule> {
   const size = window.size as number;
   const outcomes = stringOf(/^[01]*$/, size, `a string of at most ${size} zeros and ones`);
   if ('size' in window) return { size: CIRCUIT_RULES.samplingSize, outcomes };
-  const buckets = (most: number[]): Rule => [
-    (it) =>
-      COUNTS[0](it) &&
-      field(it, 'length') === BUCKETS &&
-      !(it as number[]).some((n, at) => n > most[at]),
-    `${BUCKETS} counts, with no more failures than calls`,
-  ];
+  const fits = (it: number[], most: number[]): boolean =>
+    it.length === BUCKETS && !it.some((n, at) => n > most[at]);
+  const words = `${BUCKETS} counts, with no more failures than calls`;
+  const buckets = (most: number[]): Rule => [(it) => COUNTS[0](it) && fits(it as [], most), words];
   const failures = buckets(Object(window.calls) as number[]);
   return { duration: DURATION, age: numberFrom(0, MAX_DURATION), calls: buckets([]), failures };
 }

@@ -74,11 +74,8 @@ export const BOOLEAN = oneOf(true, false);
 export const COUNT = wholeNumber(0, Number.MAX_SAFE_INTEGER);
 export const FUNCTION: Rule = [(value) => typeof value === 'function', 'a function'];
 export const NAME = stringOf(/[^]/, Infinity, 'a non-empty string');
-export const CIRCUIT_NAME = stringOf(
-  /[^]/,
-  MAX_NAME,
-  `${NAME[1]} of at most ${MAX_NAME} characters`,
-);
+const SHORT = `of at most ${MAX_NAME} characters`;
+export const CIRCUIT_NAME = stringOf(/[^]/, MAX_NAME, `a non-empty string ${SHORT}`);
 const UP_TO_A_DAY = `milliseconds above 0 and at most ${MAX_DURATION} (a day)`;
 export const DURATION = numberFrom(Number.MIN_VALUE, MAX_DURATION, UP_TO_A_DAY);
 export const DURATION_OR_ZERO = either(oneOf(0), DURATION);

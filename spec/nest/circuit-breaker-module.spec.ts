@@ -165,7 +165,7 @@ describe('bad options', () => {
 
   it('include options put beside the factory, and a missing factory', () => {
     expect(() => CircuitBreakerModule.forRootAsync({ circuit: {} } as never)).toThrow(
-      /"circuit" is not an option.*\n- useFactory must be a function/,
+      /useFactory must be a function.*\n- "circuit" is not an option/,
     );
   });
 });
