@@ -84,7 +84,10 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
-      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true, ignoreVoidReturningFunctions: true }],
+      '@typescript-eslint/no-confusing-void-expression': [
+        'error',
+        { ignoreArrowShorthand: true, ignoreVoidReturningFunctions: true },
+      ],
       // ofetch still honours `params`.
       '@typescript-eslint/no-deprecated': ['error', { allow: ['params'] }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
@@ -101,6 +104,9 @@ export default defineConfig(
       ],
     },
   },
-  restrictImports('lib/*.ts', { folders: `^\\./(${SUBPATHS.join('|')})(/|$)`, packages: PACKAGES.http }),
+  restrictImports('lib/*.ts', {
+    folders: `^\\./(${SUBPATHS.join('|')})(/|$)`,
+    packages: PACKAGES.http,
+  }),
   folderOrder,
 );

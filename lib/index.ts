@@ -35,9 +35,8 @@ export { validate } from './options/validate';
 export type { CallTraits } from './parts/trait-source';
 export type { OpenReason } from './policy/policy-status';
 
-export { CircuitBreakerRegistry } from './registry/circuit-breaker-registry';
+export { CircuitBreakerRegistry, defaultRegistry } from './registry/circuit-breaker-registry';
 export type { RegistryOptions, SharedCircuitOptions } from './registry/circuit-breaker-registry';
-export { defaultRegistry } from './registry/default-registry';
 export type { RegistrySnapshot, StoredCircuit } from './registry/registry-snapshot';
 
 export type { Clock } from './support/clock';

@@ -234,7 +234,8 @@ export class Call extends Link implements SentCall, JudgedCall {
     if (!this.isWatched || this.isStreaming) return;
     if (this.waited < Math.max(MIN_WAIT, this.latency.usual)) return;
     this.#traits = this.namedTraits;
-    [this.terms, this.context] = [{}, { name: this.context.name }];
+    this.terms = {};
+    this.context = { name: this.context.name };
     this.gate.inFlight.add(this);
   }
 }

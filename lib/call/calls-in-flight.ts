@@ -30,9 +30,8 @@ export class CallsInFlight extends LinkedList<Call> implements Flight {
   /** Says whether the call has overtaken one on its route. Once that is overdue, the slow answers have had their time. */
   remove(call: Call): boolean {
     const { latency } = call;
-    const oldest = latency.isSettled
-      ? call
-      : this.find((it) => it === call || (it.latency === latency && it.isTimed));
+    const isLike = (it: Call): boolean => it === call || (it.latency === latency && it.isTimed);
+    const oldest = latency.isSettled ? call : this.find(isLike);
     if (call.isLinked && call.isWaiting) this.waiting--;
     call.unlink();
     return oldest !== call && !oldest?.isOverdue;

@@ -15,7 +15,8 @@ export type Task<Result, Data> = (context: CircuitContext<Data>) => Result | Pro
 export type Admitted = Pick<Call, 'beginStream' | 'end'>;
 
 /** A call or its refusal. It is a promise only while the call waits for a probe's verdict. */
-export type Admission<C = Call> = C | BrokenCircuitError | Promise<C | BrokenCircuitError>;
+export type Admission<C = Call> = OrRefusal<C> | Promise<OrRefusal<C>>;
+export type OrRefusal<C = Call> = C | BrokenCircuitError;
 
 /** A circuit, as a function or a stream sees it. */
 export interface Gate {
@@ -52,10 +53,10 @@ export function guardedCall<Result, Other, Data>(
   const context = own ? lazyContext(gate.name, own, data) : { name: gate.name, signal, data };
 
   const run = (call: Admitted): Promise<Result | Other> => {
-    const fail = (error: unknown): Other | PromiseLike<Other> =>
-      call.end({ type: 'error', error }).allowsFallback && fallback
-        ? fallback(error)
-        : rejection(error);
+    const fail = (error: unknown): Other | PromiseLike<Other> => {
+      const { allowsFallback } = call.end({ type: 'error', error });
+      return allowsFallback && fallback ? fallback(error) : rejection(error);
+    };
     const running = attempt(() => task(context));
     return (own ? race(running, own, options) : running).then<Result | Other, Other>((result) => {
       const error = check?.(result);

@@ -4,9 +4,9 @@ import type { BrokenCircuitError } from '../errors/broken-circuit-error';
 import type { ClosedEvent, OpenedEvent, TransitionEvent } from '../options/circuit-options';
 import type { OutageStatus } from '../policy/outage';
 import type { Report } from '../policy/sent-call';
+import { oneOf } from '../support/rules';
 import { callSafely } from '../support/values';
-import type { CircuitStatus, Transition } from './circuit-status';
-import { dryRunMark } from './dry-run';
+import { dryRunMark, type CircuitStatus, type Transition } from './circuit-status';
 import { isByHand, type Cause, type Stopped } from './phase';
 
 /** What a listener is given, for each of a registry's events. */
@@ -28,6 +28,9 @@ export interface CircuitEventMap {
   /** A callback or listener threw, or something else went wrong that no caller is told of. */
   error: { context: CircuitContext; error: unknown };
 }
+
+const TRANSITIONS = ['opened', 'halfOpened', 'closed', 'partOpened', 'partClosed'];
+export const EVENT_NAME = oneOf(...TRANSITIONS, 'refused', 'settled', 'error');
 
 type EventName = keyof CircuitEventMap;
 export type Listener<Name extends EventName> = (event: CircuitEventMap[Name]) => unknown;
@@ -59,16 +62,7 @@ export interface CircuitObserver<Circuit = unknown> {
 export class CircuitEvents implements CircuitObserver {
   /** The last of them tells users. Lists are replaced, never changed, so one may join or leave while it is called. */
   observers: readonly CircuitObserver[] = [this];
-  readonly listeners: { [Name in EventName]: readonly Listener<Name>[] } = {
-    opened: [],
-    halfOpened: [],
-    closed: [],
-    partOpened: [],
-    partClosed: [],
-    refused: [],
-    settled: [],
-    error: [],
-  };
+  readonly listeners: { [Name in EventName]?: readonly Listener<Name>[] } = {};
   /** The transitions that are being announced. */
   readonly #announcements: (() => void)[] = [];
 
@@ -79,15 +73,15 @@ export class CircuitEvents implements CircuitObserver {
   }
 
   on<Name extends EventName>(name: Name, listener: Listener<Name>): () => void {
-    const lists: Record<Name, readonly Listener<Name>[]> = this.listeners;
+    const lists = this.listeners as Partial<Record<Name, readonly Listener<Name>[]>>;
     const subscription: Listener<Name> = (event) => listener(event);
-    lists[name] = [...lists[name], subscription];
-    return () => void (lists[name] = lists[name].filter((other) => other !== subscription));
+    lists[name] = [...(lists[name] ?? []), subscription];
+    return () => void (lists[name] = lists[name]?.filter((other) => other !== subscription));
   }
 
   emit<Name extends EventName>(name: Name, event: CircuitEventMap[Name]): void {
     const context = name === 'error' ? undefined : event.context;
-    for (const listener of this.listeners[name]) this.guard(context, () => listener(event));
+    for (const listener of this.listeners[name] ?? []) this.guard(context, () => listener(event));
   }
 
   /** Tells a caller's callback and the listeners of a transition, if it is news to them. */
@@ -113,7 +107,7 @@ export class CircuitEvents implements CircuitObserver {
 
   /** An error with no context is an `error` listener's own, and must not go back to it. */
   report(context: CircuitContext | undefined, error: unknown): void {
-    if (context && this.listeners.error.length > 0) this.emit('error', { context, error });
+    if (context && this.listeners.error?.length) this.emit('error', { context, error });
     else console.error('[ofetch-breaker]', error);
   }
 

@@ -1,6 +1,6 @@
 import { Call, type CallGate } from '../call/call';
 import { CallsInFlight } from '../call/calls-in-flight';
-import type { Admission, Gate } from '../call/guarded-call';
+import type { Admission, Gate, OrRefusal } from '../call/guarded-call';
 import type { CircuitContext } from '../classify/outcome';
 import { BrokenCircuitError, IsolatedCircuitError } from '../errors/broken-circuit-error';
 import { NO_LAYER, type CallerLayer } from '../options/settings';
@@ -14,8 +14,8 @@ import { monotonicClock } from '../support/clock';
 import type { CircuitEvents } from './circuit-events';
 import { CircuitParts, type Part } from './circuit-parts';
 import { CircuitSetup, type CircuitHost } from './circuit-setup';
-import type { GateStatus, PartSnapshot } from './circuit-status';
-import { DryRun, dryRunMark } from './dry-run';
+import { dryRunMark, type GateStatus, type PartSnapshot } from './circuit-status';
+import { DryRun } from './dry-run';
 import { summarise, type CircuitExplanation } from './explanation';
 import type { OriginCircuit } from './origin-circuit';
 import { Waiters } from './waiters';
@@ -26,7 +26,8 @@ export class CircuitGate implements Gate, CallGate {
   readonly setup: CircuitSetup;
   readonly events: CircuitEvents;
   readonly inFlight = new CallsInFlight();
-  #calls = 0;
+  /** The number of the latest call. */
+  calls = 0;
   #routes: Route | undefined;
   /** Absent while all is well, so that no traits are read. */
   #parts: CircuitParts | undefined;
@@ -62,17 +63,17 @@ export class CircuitGate implements Gate, CallGate {
     const oldestCall = now - (this.inFlight.find((it) => it.isWaiting)?.sentAt ?? now);
     const silentFor = Math.min(oldestCall, now - answeredAt);
     const held = this.#waiters?.all.size ?? 0;
-    return { calls: this.#calls, held, inFlight, oldestCall, silentFor };
+    return { calls: this.calls, held, inFlight, oldestCall, silentFor };
   }
 
   explain(): CircuitExplanation {
-    const [status, { parts }] = [this.whole.status(), this];
+    const [status, parts] = [this.whole.status(), this.parts];
     const { now, inFlight, usualLatency, isDryRun } = status;
     const hasFlakyPart = !!this.#parts?.list(now).some((it) => it.isFlaky);
     const summary = `${isDryRun ? 'Dry run: ' : ''}${summarise(status, parts, hasFlakyPart)}`;
     const [oldestCall, patience] = [status.oldestCall, status.patience].map(Math.round);
     if (this.setup.settings.named.observeOnly) this.#dryRun ??= new DryRun();
-    const dryRun = this.#dryRun && { dryRun: this.#dryRun.totals };
+    const dryRun = this.#dryRun && { dryRun: { ...this.#dryRun.totals } };
     return { summary, inFlight, oldestCall, usualLatency, patience, parts, ...dryRun };
   }
 
@@ -84,7 +85,7 @@ export class CircuitGate implements Gate, CallGate {
 
   admit(context: CircuitContext, layer: CallerLayer, terms: CallTerms): Admission {
     const settings = this.setup.use(layer);
-    const call = new Call(this, ++this.#calls, settings, context, terms);
+    const call = new Call(this, ++this.calls, settings, context, terms);
     const now = this.arrive();
     const part = this.#parts?.route(call, now);
     const mustWait = call.isTimed && !settings.named.observeOnly && this.#holdOf(part) > 0;
@@ -93,7 +94,7 @@ export class CircuitGate implements Gate, CallGate {
 
   /** @throws BrokenCircuitError if the circuit refuses the call, which has no terms and so cannot wait. */
   acquire(): Call {
-    const call = this.admit({ name: this.name }, NO_LAYER, UNTIMED) as Call | BrokenCircuitError;
+    const call = this.admit({ name: this.name }, NO_LAYER, UNTIMED) as OrRefusal;
     if (call instanceof Error) throw call;
     return call;
   }
@@ -128,7 +129,7 @@ export class CircuitGate implements Gate, CallGate {
     const parts = call.rules.tunesOpening && this.#parts;
     const decision = parts ? parts.report(report) : call.admitter?.actOn(report);
     this.review();
-    if (stage !== 'end' || this.events.listeners.settled.length === 0) return;
+    if (stage !== 'end' || !this.events.listeners.settled?.length) return;
     const { context, admittedAt } = call;
     const verdict = decision === 'void' ? 'ignore' : judgement.verdict;
     this.events.emit('settled', { context, outcome, verdict, duration: now - admittedAt });
@@ -165,7 +166,7 @@ export class CircuitGate implements Gate, CallGate {
     return this.#circuitOf(part).lease?.holdsFor ?? 0;
   }
 
-  async #admitAfterVerdict(call: Call, part?: Part): Promise<Call | BrokenCircuitError> {
+  async #admitAfterVerdict(call: Call, part?: Part): Promise<OrRefusal> {
     const { signal, timeout } = call.terms;
     // On the timers' clock as well, so that the wait ends even if the circuit's own stands still.
     const giveUpAt = monotonicClock.now() + Math.min(this.#holdOf(part), timeout || Infinity);
@@ -177,7 +178,7 @@ export class CircuitGate implements Gate, CallGate {
     return this.#admit(call, this.arrive(), true, part);
   }
 
-  #admit(call: Call, now: number, hasWaited: boolean, part?: Part): Call | BrokenCircuitError {
+  #admit(call: Call, now: number, hasWaited: boolean, part?: Part): OrRefusal {
     const { terms, context, settings } = call;
     const circuit = this.#circuitOf(part);
     const hasRoute = terms.source ?? terms.traits;
@@ -201,13 +202,12 @@ export class CircuitGate implements Gate, CallGate {
     return navigator?.userActivation?.isActive ? 'gesture' : undefined;
   }
 
-  #refuse(call: Call, wait: number, part: Part | undefined): Call | BrokenCircuitError {
-    const { state, spread, breaks = 0 } = (part?.circuit ?? this.whole).phase;
+  #refuse(call: Call, wait: number, part: Part | undefined): OrRefusal {
+    const { name, phase } = part?.circuit ?? this.whole;
+    const { state, spread, breaks = 0 } = phase;
     const retryAfter = wait + (state === 'open' ? scatter(call.number, spread) : 0);
     const error =
-      state === 'isolated'
-        ? new IsolatedCircuitError(this.name)
-        : new BrokenCircuitError(this.name, retryAfter);
+      wait === Infinity ? new IsolatedCircuitError(name) : new BrokenCircuitError(name, retryAfter);
     // Only a probe that has failed after a whole break shows that the trouble is more than a blip.
     const hasProbeFailed = breaks > (state === 'open' ? 0 : 1);
     error.issuedBy({ gate: this, hasProbeFailed }, part?.names);

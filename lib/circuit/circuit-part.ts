@@ -3,8 +3,8 @@ import { Suspects } from '../parts/suspects';
 import type { Pattern } from '../parts/traits';
 import { MAX_FIRST_BREAK, MIN_FAILURES } from '../policy/tuning';
 import { closedEvent, openedEvent, type CircuitObserver, type PartNews } from './circuit-events';
-import type { CircuitStatus, PartSnapshot, Transition } from './circuit-status';
-import { dryRunMark } from './dry-run';
+import { dryRunMark, type CircuitStatus, type PartSnapshot } from './circuit-status';
+import type { Transition } from './circuit-status';
 
 /** The calls of one pattern, with a circuit of their own. It tells when they stop and when they go on. */
 export class CircuitPart<Circuit extends { status(): CircuitStatus }> implements CircuitObserver {

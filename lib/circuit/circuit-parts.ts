@@ -1,6 +1,5 @@
 import type { Call } from '../call/call';
-import { evidenceIn } from '../classify/evidence';
-import { failedToConnect } from '../classify/recognise';
+import { evidenceIn, failedToConnect } from '../classify/recognise';
 import { Suspects, type Failure, type Suspect } from '../parts/suspects';
 import type { Latency } from '../policy/latency';
 import { isImpatient, type Decision } from '../policy/policy';

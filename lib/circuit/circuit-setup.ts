@@ -99,7 +99,8 @@ export class CircuitSetup {
   /** Takes up a change in the host's layers, or replaces the circuit's own. */
   reconfigure(own = this.#own): void {
     const before = this.#base.named;
-    [this.#own, this.#override] = [own, this.host.overrides?.get(this.owner.name)];
+    this.#own = own;
+    this.#override = this.host.overrides?.get(this.owner.name);
     const { named } = (this.#base = this.host.settings.with(own));
     const isReshaped = describe(windowOf(named)) !== describe(windowOf(before));
     // A new window outranks a caller's claim, and that caller then disagrees like any later one.
@@ -119,24 +120,26 @@ export class CircuitSetup {
   }
 
   #apply(layer: CallerLayer): void {
-    const [{ options }, { named }, isFirst] = [layer, this.#base, !this.#applied];
+    const isFirst = !this.#applied;
+    const layers = [this.#base.named, layer.options];
     this.#applied = this.settingsFor(layer);
-    if (windowOf(options) ?? options.clock) this.#claim(options);
-    this.clock.follow(this.#claims?.clock ?? named.clock ?? monotonicClock);
-    for (const it of [named, options]) it.manualControl?.attach(this.owner, this.host.circuits);
+    if (windowOf(layer.options) ?? layer.options.clock) this.#claim(layer.options);
+    this.clock.follow(this.#claims?.clock ?? this.#base.named.clock ?? monotonicClock);
+    for (const it of layers) it.manualControl?.attach(this.owner, this.host.circuits);
     this.owner.refit(isFirst);
   }
 
   /** Gives a caller the window and the clock if it names them first, and reports it if not. */
   #claim(options: LayerOptions): void {
     const claims = (this.#claims ??= { reported: new Set() });
-    const [wish, { clock }] = [windowOf(options), options];
+    const wish = windowOf(options);
     claims.window ??= wish && options;
-    claims.clock ??= clock;
+    claims.clock ??= options.clock;
     const [asked, kept] = [wish, this.window].map(describe);
     // Losing to an override is what overrides are for.
     const isWindowLost = wish && asked !== kept && !windowOf(this.#override?.options);
-    const lost = isWindowLost ? asked : clock && clock !== claims.clock && 'another clock';
+    const isClockLost = options.clock && options.clock !== claims.clock;
+    const lost = isWindowLost ? asked : isClockLost && 'another clock';
     if (!lost || claims.reported.has(lost) || claims.reported.size >= MAX_REPORTS) return;
     claims.reported.add(lost);
     const { name } = this.owner;

@@ -2,8 +2,8 @@
 import type { CircuitState } from '../options/circuit-state-provider';
 import { Policy } from '../policy/policy';
 import type { OpenReason, PolicyRecord } from '../policy/policy-status';
-import type { CircuitStatus, CircuitTotals, PartSnapshot } from './circuit-status';
-import { dryRunMark } from './dry-run';
+import { dryRunMark, type CircuitStatus, type CircuitTotals } from './circuit-status';
+import type { PartSnapshot } from './circuit-status';
 import { ISOLATED, type Phase } from './phase';
 
 /** A circuit at one moment, as plain JSON. */

@@ -60,6 +60,11 @@ export interface Change extends Partial<Report<Call>> {
 
 export type Transition = Change & { readonly after: CircuitStatus };
 
+/** What sets a dry run's events and snapshots apart. */
+export function dryRunMark({ isDryRun }: { isDryRun: boolean }): { dryRun: true } | undefined {
+  return isDryRun ? { dryRun: true } : undefined;
+}
+
 export function totalsOf(from: Partial<CircuitTotals> = {}): CircuitTotals {
   const { success = 0, failure = 0, ignored = 0, refused = 0 } = from;
   return { success, failure, ignored, refused };

@@ -6,16 +6,13 @@ import type { Change } from './circuit-status';
 import { whyOpened } from './explanation';
 import type { Stopped } from './phase';
 
+type Order = { reason: OpenReason; ms: number | undefined };
+
 /**
  * The phase that stops calls for a reason. Its break is `ms`, else the user's generator's, else the
  * policy's, and none is over a day.
  */
-export function openPhase(
-  reason: OpenReason,
-  change: Change,
-  events: CircuitEvents,
-  ms?: number,
-): Stopped {
+export function openPhase({ reason, ms }: Order, change: Change, events: CircuitEvents): Stopped {
   const { settings, context, call, judgement, before } = change;
   const { window, streak, outage, phase, now } = before;
   const failedProbes = (phase.failedProbes ?? 0) + (reason === 'probe' ? 1 : 0);

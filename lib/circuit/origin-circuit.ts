@@ -22,13 +22,11 @@ import { totalsOf, type Change, type CircuitStatus, type Trigger } from './circu
 import type { CircuitExplanation } from './explanation';
 import { openPhase } from './opening';
 import { Permit } from './permit';
-import { halfOpened, ISOLATED, leftOfBreak, wholeMs, type Cause, type Phase } from './phase';
-import type { Stopped } from './phase';
+import { halfOpened, isByHand, ISOLATED, leftOfBreak, NEW, wholeMs, type Cause } from './phase';
+import type { Phase, Stopped } from './phase';
 import { ProbeLease } from './probe-lease';
 
 const RULES = { ...CIRCUIT_RULES, name: CIRCUIT_NAME };
-/** No transition leads back to this very phase, so new circuits can share it. */
-const NEW: Phase = { state: 'closed' };
 
 /** The circuit of one dependency. It stops calls for a break when that fails, then probes it once. */
 export class OriginCircuit extends CallRunner {
@@ -57,7 +55,7 @@ export class OriginCircuit extends CallRunner {
     this.name = name;
     this.#gate = 'admit' in host ? host : new CircuitGate(this, host);
     this.#audience = host.events;
-    this.#policy = new Policy({ window: this.#gate.setup.window, streak: 0 }, 0);
+    this.#policy = new Policy({ window: this.#gate.setup.window });
     own.stateProvider?.serve({ get: () => this }, name);
     if (!given) this.#gate.setup.reconfigure();
   }
@@ -153,8 +151,8 @@ export class OriginCircuit extends CallRunner {
 
   /** @internal */
   status(): CircuitStatus {
-    const now = this.#age();
-    const [phase, { rules, named }] = [this.#phase, this.#gate.setup.settings];
+    const [phase, now] = [this.#phase, this.#age()];
+    const { rules, named } = this.#gate.setup.settings;
     return Object.assign(this.#policy.status(rules, now), this.#gate.status(now), {
       now,
       phase,
@@ -206,13 +204,14 @@ export class OriginCircuit extends CallRunner {
   stop(reason: OpenReason, by: Trigger, ms?: number): void {
     if (this.state === 'isolated') return;
     const change = this.#change(by);
-    const phase = openPhase(reason, change, this.#gate.events, ms);
+    const phase = openPhase({ reason, ms }, change, this.#gate.events);
     // The generator is the user's, and may have moved the circuit itself.
     if (change.before.phase === this.#phase) this.#enter(phase, change);
   }
 
   /** @internal Lets calls out again. */
   resume(closing: Closing, by: Trigger): void {
+    if (typeof by === 'string' && isByHand(by)) this.#gate.closeParts();
     const change = this.#change(by);
     this.#policy.closed(closing, change.settings.rules, change.before.now);
     if (closing !== 'as-it-was') this.#lastHandled = undefined;
@@ -223,12 +222,9 @@ export class OriginCircuit extends CallRunner {
   steer(to: 'isolated' | 'closed', cause: Cause): void {
     for (const observer of this.#audience.observers) observer.steered?.(this, to, cause);
     const byControl = cause === 'control' || cause === 'attachment';
-    if (to === 'closed') {
-      this.#gate.closeParts();
-      this.resume('afresh', cause);
-    } else if (this.state !== 'isolated' || (this.#phase.byControl && !byControl)) {
-      this.#enter({ ...ISOLATED, byControl }, this.#change(cause));
-    }
+    const isNews = this.state !== 'isolated' || (this.#phase.byControl && !byControl);
+    if (to === 'closed') this.resume('afresh', cause);
+    else if (isNews) this.#enter({ ...ISOLATED, byControl }, this.#change(cause));
   }
 
   /** @internal Silently moves the next probe to `ms` from now, for a fleet's turns. */
@@ -252,9 +248,9 @@ export class OriginCircuit extends CallRunner {
 
   /** @internal */
   refit(isFirst: boolean): void {
-    const [{ window, settings }, now] = [this.#gate.setup, this.#gate.now()];
-    const { size, duration } = this.#policy.status(settings.rules, now).window;
-    const isReshaped = size !== window.size || duration !== window.duration;
+    const { window } = this.#gate.setup;
+    const { window: present, now } = this.status();
+    const isReshaped = present.size !== window.size || present.duration !== window.duration;
     if (isReshaped) this.#policy = new Policy({ ...this.#policy.save(now), window }, now);
     if (isFirst) for (const observer of this.#audience.observers) observer.adopted?.(this);
     this.#gate.review();
@@ -270,8 +266,10 @@ export class OriginCircuit extends CallRunner {
   load(record?: CircuitRecord, age = 0): void {
     this.#gate.startOver(!record);
     const change = this.#change('restore');
-    const [savedAt, { window }] = [change.before.now - age, this.#gate.setup];
-    this.#policy = record ? storedPolicy(record, savedAt) : new Policy({ window, streak: 0 }, 0);
+    const savedAt = change.before.now - age;
+    this.#policy = record
+      ? storedPolicy(record, savedAt)
+      : new Policy({ window: this.#gate.setup.window });
     this.#totals = totalsOf(record?.totals);
     this.#uncounted = change.before.calls;
     this.#lastHandled = record?.lastHandled;
@@ -301,9 +299,9 @@ export class OriginCircuit extends CallRunner {
   }
 
   #change(by: Trigger): Change {
-    const [before, context] = [this.status(), { name: this.name }];
-    const { settings } = this.#gate.setup;
-    if (typeof by === 'string') return { cause: by, settings, context, before };
+    const before = this.status();
+    const own = { settings: this.#gate.setup.settings, context: { name: this.name } };
+    if (typeof by === 'string') return { cause: by, ...own, before };
     return { cause: 'call', settings: by.call.settings, context: by.call.context, before, ...by };
   }
 

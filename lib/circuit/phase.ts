@@ -29,6 +29,9 @@ export interface Stopped extends Break {
   readonly byControl?: boolean;
 }
 
+/** No transition leads back to this very phase, so new circuits can share it. */
+export const NEW: Phase = { state: 'closed' };
+
 export const ISOLATED: Stopped = {
   state: 'isolated',
   reason: 'manual',

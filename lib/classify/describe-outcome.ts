@@ -1,9 +1,9 @@
 import { findCause } from '../errors/find-cause';
 import { isObject, type ErrorLike } from '../support/values';
-import { evidenceIn } from './evidence';
 import type { JudgedCall } from './failure-classifier';
 import { className, text } from './finding';
 import type { Outcome } from './outcome';
+import { evidenceIn } from './recognise';
 import { responseStatus, statusIn } from './status-of';
 
 /** The longest description. */

@@ -1,11 +1,10 @@
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
 import { checkOptions, listOf, oneOf, show, wholeNumber } from '../support/rules';
-import { evidenceIn, findingOf } from './evidence';
 import type { Finding } from './finding';
 import { matchesError, type ErrorMatcher } from './matches-error';
 import { HEALTHY, type CircuitContext, type Judgement, type Outcome } from './outcome';
 import type { Verdict } from './outcome';
-import { endingOf } from './recognise';
+import { endingOf, evidenceIn, findingOf } from './recognise';
 import { askedBreak } from './retry-after';
 import { statusIn } from './status-of';
 
@@ -109,7 +108,7 @@ function overruling(outcome: Outcome, finding: Finding, call: JudgedCall): Verdi
   const answer = shouldHandle && call.guard(() => shouldHandle(outcome, call.context));
   if (typeof answer === 'boolean') return answer ? 'failure' : 'success';
   // `classify` knows circuits by name, and would take another's refusal for the circuit's own.
-  const issuer = finding === 'refusal' && namesakeIn(outcome, call.context)?.source?.gate;
+  const issuer = finding === 'refusal' && namesakeIn(outcome, call.context)?.issuer?.gate;
   return answer === 'ignore' || (issuer && issuer !== call.gate) ? 'ignore' : undefined;
 }
 

@@ -10,8 +10,9 @@ export type ErrorMatcher =
  * predicate. Any other function may be either, so it is tried as both, in a way that harms neither.
  */
 export function matchesError(matcher: ErrorMatcher, error: unknown): unknown {
-  const [prototype, isInstance] = [field(matcher, 'prototype'), () => error instanceof matcher];
+  const prototype = field(matcher, 'prototype');
   // With no prototype it may be a bound class. An arrow function or a method throws.
+  const isInstance = (): boolean => error instanceof matcher;
   if (prototype ? isInstance() : unlessThrown(isInstance)) return true;
   if (isObject(prototype) && !isPlainObject(prototype)) return false;
   try {

@@ -6,7 +6,6 @@ import { errorStatus } from './status-of';
 const BUSY: unknown[] = [429, 503, 529];
 /** What rate limiters send in place of 429. On others, such as 409, `Retry-After` is about one request. */
 const LIMITING = [400, 403, 418, 420];
-
 const DECIMAL = /^\d+(?:\.\d+)?$/;
 /** `Sun, 06 Nov 1994 08:49:37 GMT`, `Sunday, 06-Nov-94 08:49:37 GMT` or `Sun Nov  6 08:49:37 1994`. */
 const HTTP_DATE =

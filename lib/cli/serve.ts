@@ -1,7 +1,7 @@
 import { quote } from '../node/shown-text';
 import { addressOf, fleetKey } from '../redis/connection';
 import { Operator, type FleetEntry } from '../redis/operator';
-import { canonicalName } from '../registry/checked-name';
+import { canonicalName } from '../registry/circuit-breaker-registry';
 import { delay } from '../support/abort';
 import { connect } from './project-client';
 import type { Request } from './request';

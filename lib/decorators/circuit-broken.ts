@@ -1,8 +1,7 @@
 import 'reflect-metadata';
 import { CallerLayer, overlay } from '../options/settings';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
-import { REGISTRY } from '../registry/circuit-breaker-registry';
-import { defaultRegistry } from '../registry/default-registry';
+import { defaultRegistry, REGISTRY } from '../registry/circuit-breaker-registry';
 import { DURATION, FUNCTION, rejectProblems } from '../support/rules';
 import type { CircuitBrokenDecorator, CircuitBrokenOptions } from './decorator-types';
 import { guardClass, type Class } from './guard-class';

@@ -37,45 +37,31 @@ export interface Decoration extends Omit<CircuitBrokenOptions, keyof LayerOption
   readonly layer: CallerLayer;
 }
 
-/** A method that returns a promise. */
-type AsyncMethod = (...args: never[]) => PromiseLike<unknown>;
+type Returning<Result> = (...args: never[]) => Result;
 
 /** A method that can be guarded: one that returns a promise, or an async generator. */
-type GuardedMethod = (...args: never[]) => PromiseLike<unknown> | AsyncIterable<unknown>;
+type GuardedMethod = Returning<PromiseLike<unknown> | AsyncIterable<unknown>>;
+type ObservableLike = Record<'subscribe' | 'pipe', unknown>;
 
-interface ObservableLike {
-  subscribe: unknown;
-  pipe: unknown;
-}
-
-/** Also fits a promise of `any`, `never` or nothing, which `UnlessObservable` lets through. */
-type ObservableMethod = (...args: never[]) => PromiseLike<ObservableLike | null | undefined>;
+/** Also fits a promise of `any`, `never` or nothing, which `Checked` lets through. */
+type ObservableMethod = Returning<PromiseLike<ObservableLike | null | undefined>>;
 
 /** An Observable fails after its promise has resolved, where the circuit would never see it. */
-type UnlessObservable<Method extends AsyncMethod, Decorated> = 0 extends 1 &
-  Awaited<ReturnType<Method>>
+type Checked<M extends ObservableMethod, Decorated> = 0 extends 1 & Awaited<ReturnType<M>>
   ? Decorated
-  : [Extract<Awaited<ReturnType<Method>>, ObservableLike>] extends [never]
+  : [Extract<Awaited<ReturnType<M>>, ObservableLike>] extends [never]
     ? Decorated
     : 'Guard an Observable with withCircuit() from ofetch-breaker/nest';
+
+type Key = string | symbol;
+type Described<M> = TypedPropertyDescriptor<M>;
 
 /** A decorator of classes and of their async methods, in either of TypeScript's decorator modes. */
 export interface CircuitBrokenDecorator {
   (type: { readonly prototype: unknown }, context?: { kind: 'class' }): void;
   // Observables have overloads of their own: a conditional type would reject a generic class's methods.
-  <Method extends ObservableMethod>(
-    method: Method,
-    context: { kind: 'method' },
-  ): UnlessObservable<Method, Method>;
-  <Method extends GuardedMethod>(method: Method, context: { kind: 'method' }): Method;
-  <Method extends ObservableMethod>(
-    target: object,
-    key: string | symbol,
-    descriptor: TypedPropertyDescriptor<Method>,
-  ): UnlessObservable<Method, TypedPropertyDescriptor<Method>>;
-  <Method extends GuardedMethod>(
-    target: object,
-    key: string | symbol,
-    descriptor: TypedPropertyDescriptor<Method>,
-  ): TypedPropertyDescriptor<Method>;
+  <M extends ObservableMethod>(method: M, context: { kind: 'method' }): Checked<M, M>;
+  <M extends GuardedMethod>(method: M, context: { kind: 'method' }): M;
+  <M extends ObservableMethod>(owner: object, key: Key, it: Described<M>): Checked<M, Described<M>>;
+  <M extends GuardedMethod>(owner: object, key: Key, it: Described<M>): Described<M>;
 }

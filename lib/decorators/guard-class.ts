@@ -2,19 +2,11 @@ import { field, ownValue } from '../support/values';
 import type { Decoration } from './decorator-types';
 import { GUARDED, guardMethod, passFor, tagOf, type Method } from './guard-method';
 
-/** An open circuit must not keep an app from starting or from letting go of its connections. */
-const LIFECYCLE_HOOKS: unknown[] = [
-  'onModuleInit',
-  'onApplicationBootstrap',
-  'onModuleDestroy',
-  'beforeApplicationShutdown',
-  'onApplicationShutdown',
-  // A WebSocket gateway's.
-  'afterInit',
-  'handleConnection',
-  'handleDisconnect',
-  Reflect.get(Symbol, 'asyncDispose'),
-];
+// An open circuit must not keep an app from starting or from letting go of its connections.
+const STARTING = ['onModuleInit', 'onApplicationBootstrap'];
+const STOPPING = ['onModuleDestroy', 'beforeApplicationShutdown', 'onApplicationShutdown'];
+const OF_GATEWAY = ['afterInit', 'handleConnection', 'handleDisconnect'];
+const HOOKS: unknown[] = [STARTING, STOPPING, OF_GATEWAY, field(Symbol, 'asyncDispose')].flat();
 
 /** What a class's decorator has wrapped, so that a subclass's can put its own options in their place. */
 const unguarded = new WeakMap<object, Method>();
@@ -31,10 +23,9 @@ export function guardClass(type: Class, decoration: Decoration): void {
   for (const owner of [type.prototype, type]) {
     for (const found of methodsOf(owner)) {
       const { key, method, holder } = found;
-      const hasOwnCircuit =
-        Reflect.hasOwnMetadata(GUARDED, holder, key) ||
-        (Reflect.hasMetadata(GUARDED, method) && !unguarded.has(method));
-      if (LIFECYCLE_HOOKS.includes(key) || !(hasOwnCircuit || isAsync(found))) continue;
+      const isGuarded = Reflect.hasMetadata(GUARDED, method) && !unguarded.has(method);
+      const hasOwnCircuit = isGuarded || Reflect.hasOwnMetadata(GUARDED, holder, key);
+      if (HOOKS.includes(key) || !(hasOwnCircuit || isAsync(found))) continue;
       count++;
       if (hasOwnCircuit) continue;
 
@@ -46,11 +37,9 @@ export function guardClass(type: Class, decoration: Decoration): void {
       Object.defineProperty(owner, key, { value, writable: true, configurable: true });
     }
   }
-  if (count > 0) return;
+  const fault = `@CircuitBroken() found no async method to guard in class ${type.name}.`;
   const advice = 'Where a compiler or another decorator hides `async`, decorate each method.';
-  throw new TypeError(
-    `@CircuitBroken() found no async method to guard in class ${type.name}. ${advice}`,
-  );
+  if (count === 0) throw new TypeError(`${fault} ${advice}`);
 }
 
 /** Under another decorator's wrapper, only what `emitDecoratorMetadata` has recorded still says. */

@@ -1,14 +1,14 @@
 import type { Call } from '../call/call';
-import type { Admission, Admitted, Gate } from '../call/guarded-call';
+import type { Admission, Admitted, Gate, OrRefusal } from '../call/guarded-call';
 import type { CircuitGate } from '../circuit/circuit-gate';
 import type { CircuitContext, Judgement, Outcome } from '../classify/outcome';
-import type { BrokenCircuitError } from '../errors/broken-circuit-error';
 import type { CallerLayer } from '../options/settings';
 import type { CallTerms } from '../parts/trait-source';
 import { SyncScope } from '../support/scope';
 import { sharedByBuilds } from '../support/shared-by-builds';
+import { isObject } from '../support/values';
 import type { Decoration } from './decorator-types';
-import { errorTrail } from './error-trail';
+import { addToTrail, comesFromWithin } from './error-trail';
 import { Probe } from './probe';
 
 /** The call whose method is running. */
@@ -41,7 +41,6 @@ type Fallback = NonNullable<Decoration['fallback']>;
 export class MethodCall implements Gate, Admitted {
   /** The call in the same circuit that made this one, if it did so before its first `await`. */
   readonly outer: MethodCall | undefined;
-  readonly #began = errorTrail.begin();
   context!: CircuitContext;
   #call!: Call;
   /** Set if this call is the probe. */
@@ -90,16 +89,16 @@ export class MethodCall implements Gate, Admitted {
     const hasCounted =
       this.outer?.context.signal?.aborted ||
       (this.#innerFailure && this.#innerFailure.error === outcome.error) ||
-      errorTrail.comesFromWithin(this.gate, this.#began, outcome.error);
+      comesFromWithin(this.gate, this.#call.number, outcome.error);
     if (hasCounted && !this.#call.isProbe) this.#call.release();
     const judgement = this.#call.end(outcome);
     if (judgement.verdict !== 'failure') return judgement;
-    errorTrail.add(this.gate, this.#began, outcome.error);
+    if (isObject(outcome.error)) addToTrail(this.gate, this.#call.number, outcome.error);
     if (this.outer) this.outer.#innerFailure = outcome;
     return judgement;
   }
 
-  #take(call: Call | BrokenCircuitError): this | BrokenCircuitError {
+  #take(call: OrRefusal): OrRefusal<this> {
     if (call instanceof Error) return call;
     this.#call = call;
     if (call.isProbe) this.#probe = new Probe(this.gate, call);

@@ -8,7 +8,7 @@ export const refusalResponses = sharedByBuilds('refusals', (): { read?: RefusalR
 type RefusalReader = (value: unknown) => BrokenCircuitError | undefined;
 
 /** `gate` tells circuits apart where their names do not. Until a probe has failed, the trouble may be a blip. */
-type RefusalSource = Readonly<{ gate: object; hasProbeFailed: boolean }>;
+type Issuer = Readonly<{ gate: object; hasProbeFailed: boolean }>;
 
 /** A circuit refused a call, which did not run. The message is fixed text, safe to show to anyone. */
 export class BrokenCircuitError extends Error {
@@ -28,7 +28,7 @@ export class BrokenCircuitError extends Error {
   readonly status = 503;
   /** Always 503, under the name that Nest and Fastify read. */
   readonly statusCode = 503;
-  #source: RefusalSource | undefined;
+  #issuer: Issuer | undefined;
   #headers: Record<string, string> | undefined;
 
   constructor(circuit: string, retryAfter?: number, message = 'Circuit breaker is open') {
@@ -88,13 +88,13 @@ export class BrokenCircuitError extends Error {
   }
 
   /** @internal */
-  get source(): RefusalSource | undefined {
-    return this.#source;
+  get issuer(): Issuer | undefined {
+    return this.#issuer;
   }
 
   /** @internal */
-  issuedBy(source: RefusalSource | undefined, part: readonly string[] | undefined): this {
-    this.#source = source;
+  issuedBy(issuer: Issuer | undefined, part: readonly string[] | undefined): this {
+    this.#issuer = issuer;
     if (part) Object.assign(this, { part });
     return this;
   }

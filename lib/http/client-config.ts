@@ -44,7 +44,6 @@ const FOR_THE_CLIENT = leftOut(
   'of a single call: give it to the client',
 );
 const CALL_CIRCUIT_RULES = { ...CIRCUIT_RULES, ...FOR_THE_CLIENT };
-
 /** These hold data. Other objects, such as a `dispatcher` or a `signal`, are shared on purpose. */
 const COPIED = ['headers', 'query', 'params', 'body'];
 

@@ -1,5 +1,5 @@
 import type { CreateFetchOptions } from 'ofetch';
-import { defaultRegistry } from '../registry/default-registry';
+import { defaultRegistry } from '../registry/circuit-breaker-registry';
 import type { ResilientFetch, Transport } from './http-types';
 import { ResilientFetchClient } from './resilient-fetch-client';
 

@@ -9,7 +9,6 @@ import { amend, signalOf, type Init, type Target } from './request-parts';
 
 /** ofetch's words, for code that looks for them. */
 const TIMED_OUT = '[TimeoutError]: The operation was aborted due to timeout';
-
 /** As many listeners as a signal takes without a warning. */
 const MAX_SHARERS = 10;
 

@@ -4,13 +4,14 @@ import { OriginCircuit } from '../circuit/origin-circuit';
 import type { CircuitContext, Judgement, Outcome } from '../classify/outcome';
 import { recognise } from '../classify/recognise';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
+import { checkedName } from '../options/validate';
 import { rejection, rejectLater } from '../support/reject-later';
 import { BodyWatch } from './body-watch';
-import { circuitName } from './circuit-name';
 import type { Config } from './client-config';
 import { Exchange } from './exchange';
 import type { Transport } from './http-types';
 import { refusalResponse } from './refusal-response';
+import { headersOf, hrefOf, httpOrigin, httpUrl, methodOf, resolveUrl } from './request-parts';
 import type { GivenBody, Outgoing } from './request-parts';
 import { requestTraits } from './request-traits';
 
@@ -115,11 +116,10 @@ export class HttpCall {
     else if (this.#body && isDelivered && outcome.type === 'result') {
       this.#judgement = call.beginStream(outcome);
       if (call.isOver) return;
-      this.#body.onEnd((end) =>
-        typeof end === 'string'
-          ? call.succeed(outcome.result)
-          : call.end({ type: 'error', ...end }),
-      );
+      this.#body.onEnd((end) => {
+        if (typeof end === 'string') call.succeed(outcome.result);
+        else call.end({ type: 'error', error: end.error });
+      });
     } else {
       // An error that came before the abort was no cancellation.
       if (outcome.type === 'error' && this.#liveSignal?.aborted) call.context.signal = undefined;
@@ -133,4 +133,20 @@ export class HttpCall {
     if (signal?.aborted && recognise(undefined, signal) === 'cancellation') return false;
     return !!this.#judgement?.allowsFallback || !!BrokenCircuitError.find(error);
   }
+}
+
+/** The name of a request's circuit, or `undefined` if none guards it. Throws what `name` throws. */
+function circuitName(config: Config, sent: Outgoing, body: GivenBody): string | undefined {
+  const { name, fetch } = config;
+  const href = hrefOf(sent.request);
+  if (name === undefined) return httpOrigin(href);
+  if (typeof name === 'string') {
+    // Only a custom `fetch` can make something of a URL that does not resolve.
+    return httpOrigin(href) || (fetch && !resolveUrl(href)) ? name : undefined;
+  }
+  const url = httpUrl(href);
+  if (!url) return undefined;
+  const given = headersOf(sent);
+  const headers = given instanceof Headers ? given : new Headers(given);
+  return checkedName(name(url, { method: methodOf(sent), headers, body }));
 }

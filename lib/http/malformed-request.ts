@@ -1,7 +1,7 @@
 import { findCause } from '../errors/find-cause';
 import { field, isObject } from '../support/values';
-import { resolveUrl } from './circuit-name';
-import { amend, asRequest, hrefOf, methodOf, signalOf, type Outgoing } from './request-parts';
+import { amend, asRequest, hrefOf, methodOf, resolveUrl, signalOf } from './request-parts';
+import type { Outgoing } from './request-parts';
 
 /** Node's way to ask a web stream what `errored` says of its own. */
 const WEB_STREAM_ERRORED = Symbol.for('nodejs.stream.errored');

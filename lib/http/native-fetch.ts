@@ -3,9 +3,8 @@
 import { attempt } from '../support/reject-later';
 import { newAsyncScope, type Scope } from '../support/scope';
 import { sharedByBuilds } from '../support/shared-by-builds';
-import { httpOrigin } from './circuit-name';
 import type { Transport } from './http-types';
-import { hrefOf, type Outgoing, type Target } from './request-parts';
+import { hrefOf, httpOrigin, type Outgoing, type Target } from './request-parts';
 
 /** A request that a client has given to a transport, and that has no response yet. */
 export interface Handover {

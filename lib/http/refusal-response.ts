@@ -14,11 +14,11 @@ const mark = (): string => sharedByBuilds('mark', () => `${Math.random().toStrin
 
 /** A refusal as a 503 that tells SDKs whether to retry. From the first on, `BrokenCircuitError.find` knows them. */
 export function refusalResponse(refusal: BrokenCircuitError): Response {
-  const { circuit, retryAfter, code, part, source } = refusal;
+  const { circuit, retryAfter, code, part, issuer } = refusal;
   const response = refusal.getResponse();
   const { headers } = response;
   // What may be a blip is worth an SDK's retry. An outage is not, and should fail at once.
-  const shouldRetry = !source?.hasProbeFailed && (retryAfter ?? Infinity) <= MAX_RETRY_WAIT;
+  const shouldRetry = !issuer?.hasProbeFailed && (retryAfter ?? Infinity) <= MAX_RETRY_WAIT;
   if (shouldRetry) headers.set('retry-after-ms', String(retryAfter));
   for (const name of SHOULD_RETRY) headers.set(name, String(shouldRetry));
   // Headers are what every SDK keeps in its error.

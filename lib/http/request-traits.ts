@@ -8,11 +8,9 @@ const MAX_URL = 2048;
 const MAX_BODY = 1024;
 const MAX_PIECES = 16;
 const MAX_HEADERS = 32;
-
 const CREDENTIALS = ['authorization', 'cookie'];
 /** Such a header is the same for all calls of one second, and says nothing of any. */
 const CLOCK_HEADER = /(?:date|time|timestamp)$/;
-
 /** A JSON string, which may be cut short; a bracket; or another scalar. */
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"?|[[\]{}]|[^\s,:[\]{}"]+/g;
 /** A field with a short scalar, and nothing after it but more of those and the end of the object. */

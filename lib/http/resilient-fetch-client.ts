@@ -1,13 +1,12 @@
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { attempt } from '../support/reject-later';
-import { httpOrigin } from './circuit-name';
 import { configure, configureCall, type Config } from './client-config';
 import { HttpCall } from './http-call';
 import type { CallOptions, ClientOptions, FetchBody, FetchRaw, ResilientFetch } from './http-types';
 import type { Transport } from './http-types';
 import { NativeFetch } from './native-fetch';
 import { OfetchCall } from './ofetch-call';
-import type { Target } from './request-parts';
+import { httpOrigin, type Target } from './request-parts';
 
 /** ofetch with a circuit for each origin. `fetch`, `raw` and `native` are safe to destructure. */
 export class ResilientFetchClient {

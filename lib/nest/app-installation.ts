@@ -7,7 +7,7 @@ import type { ClientOptions } from '../http/http-types';
 import { ResilientFetchClient } from '../http/resilient-fetch-client';
 import { Installation } from '../node/installation';
 import { CIRCUIT_RULES, layerProblems } from '../options/validate';
-import { defaultRegistry } from '../registry/default-registry';
+import { defaultRegistry } from '../registry/circuit-breaker-registry';
 import { BOOLEAN, check, leftOut, OBJECT, problemsIn, rejectProblems } from '../support/rules';
 import { sharedByBuilds } from '../support/shared-by-builds';
 import { isObject } from '../support/values';

@@ -2,8 +2,7 @@ import type { DynamicModule, FactoryProvider, ModuleMetadata, Provider } from '@
 import { ApplicationConfig, ModulesContainer } from '@nestjs/core';
 import type { ClientOptions } from '../http/http-types';
 import { ResilientFetchClient } from '../http/resilient-fetch-client';
-import { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
-import { defaultRegistry } from '../registry/default-registry';
+import { CircuitBreakerRegistry, defaultRegistry } from '../registry/circuit-breaker-registry';
 import { ANYTHING, BOOLEAN, checkOptions, FUNCTION, problemsWith } from '../support/rules';
 import type { Rule } from '../support/rules';
 import { AppInstallation } from './app-installation';

@@ -39,22 +39,15 @@ export class CircuitHealthIndicator {
     Dependencies(CircuitBreakerRegistry)(this);
   }
 
-  readonly #registry: CircuitBreakerRegistry;
-
-  constructor(registry: CircuitBreakerRegistry) {
-    this.#registry = registry;
-  }
+  constructor(private readonly registry: CircuitBreakerRegistry) {}
 
   /**
    * Lists the circuits under `key`. Only a `critical` one can make the status `down`, so that a
    * dependency's outage does not restart every instance.
    */
-  check<Key extends string>(
-    key: Key,
-    options: CircuitHealthOptions = {},
-  ): Record<Key, CircuitHealth> {
+  check<K extends string>(key: K, options: CircuitHealthOptions = {}): Record<K, CircuitHealth> {
     rejectProblems([...problemsWith('key', key, NAME), ...problemsIn(options, RULES)]);
-    const registry = this.#registry;
+    const { registry } = this;
     const names = options.critical ?? [];
     const critical = names.flatMap((name) => registry.get(name) ?? []);
     const unknown = names.filter((name) => !registry.get(name));
@@ -71,7 +64,7 @@ export class CircuitHealthIndicator {
       ...(all.length > listed.length && { omitted: all.length - listed.length }),
       ...(unknown.length > 0 && { unknown: unknown.slice(0, MAX_LISTED).map(clip) }),
     };
-    return { [key]: health } as Record<Key, CircuitHealth>;
+    return { [key]: health } as Record<K, CircuitHealth>;
   }
 }
 

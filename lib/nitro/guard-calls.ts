@@ -3,7 +3,7 @@ import type { CallOptions, Transport } from '../http/http-types';
 import { callsGlobalAtOnce } from '../http/native-fetch';
 import { ResilientFetchClient } from '../http/resilient-fetch-client';
 import type { Installation } from '../node/installation';
-import { defaultRegistry as registry } from '../registry/default-registry';
+import { defaultRegistry as registry } from '../registry/circuit-breaker-registry';
 import type { FetchingEvent, NitroApp } from './nitro-types';
 import { callOwnRoute, localFetchOf, type LocalInit } from './own-routes';
 

@@ -29,9 +29,7 @@ interface NitroBuild {
 /** What Nitro gives a plugin, when the server starts. */
 export type NitroApp = Nitro2App | Nitro3App;
 
-interface Hooks {
-  hook(name: 'request', listener: (event: object) => void): () => void;
-}
+type Hooks = { hook(name: 'request', listener: (event: object) => void): () => void };
 
 export interface Nitro2App {
   h3App: { options: { onError?(error: Error, event: object): unknown } };

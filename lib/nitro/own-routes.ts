@@ -4,9 +4,7 @@ import type { BrokenCircuitError } from '../errors/broken-circuit-error';
 import type { NitroApp } from './nitro-types';
 
 /** Nitro 2 hands a call's `context` to the route that it reaches, as the request's `__unenv__`. */
-export interface CallContext {
-  onCircuitRefusal?: (refusal: BrokenCircuitError) => void;
-}
+export type CallContext = { onCircuitRefusal?: (refusal: BrokenCircuitError) => void };
 
 export type LocalInit = RequestInit & { context?: CallContext; ignoreResponseError?: boolean };
 type Answer = Promise<Response>;

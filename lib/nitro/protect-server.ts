@@ -1,7 +1,6 @@
 import { added, Installation } from '../node/installation';
 import { optionsInEnvironment, readOptions, type ServerOptions } from '../node/server-options';
-import type { SharedCircuitOptions } from '../registry/circuit-breaker-registry';
-import { defaultRegistry } from '../registry/default-registry';
+import { defaultRegistry, type SharedCircuitOptions } from '../registry/circuit-breaker-registry';
 import { check, OBJECT } from '../support/rules';
 import { answerRefusals } from './answer-refusals';
 import { guardCalls } from './guard-calls';

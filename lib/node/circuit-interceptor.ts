@@ -1,6 +1,6 @@
-import { httpOrigin } from '../http/circuit-name';
-import { REGISTRY, type CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
-import { defaultRegistry } from '../registry/default-registry';
+import { httpOrigin } from '../http/request-parts';
+import { defaultRegistry, REGISTRY } from '../registry/circuit-breaker-registry';
+import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
 import { checkOptions, FUNCTION, type Rules } from '../support/rules';
 import { Guard, type Ignore } from './guard';
 import { observeHandler, type Handler } from './observe-handler';
@@ -27,13 +27,8 @@ const MARK = Symbol.for('ofetch-breaker.counted');
 const COUNTED = { [MARK]: true };
 const NO_ORIGIN = 'A request needs an origin: give circuitInterceptor() that of its Client or Pool';
 
-interface DispatchOptions {
-  origin?: string | URL;
-  path: string;
-  method: string;
-  signal?: unknown;
-  headersTimeout?: number;
-}
+type DispatchOptions = { origin?: string | URL; path: string; method: string } & Deadlines;
+type Deadlines = { signal?: unknown; headersTimeout?: number };
 
 export type Dispatch = (options: DispatchOptions, handler: Handler) => boolean;
 

@@ -27,13 +27,12 @@ interface NodeRequest extends ClientRequest {
 /** Guards requests until the returned function is called. */
 export function guardClientRequests(guard: Guard): () => void {
   const { prototype } = http.ClientRequest;
-  const standIn: ProxyHandler<AnyAgent> = {
-    get: (agent, key) => (key === 'addRequest' ? guardedAdd(guard, agent) : agent[key]),
-  };
+  const get = (agent: AnyAgent, key: PropertyKey): unknown =>
+    key === 'addRequest' ? guardedAdd(guard, agent) : agent[key];
   Object.defineProperty(prototype, 'agent', {
     configurable: true,
     set(this: NodeRequest, agent: AnyAgent | undefined) {
-      const value = agent && new Proxy(agent, standIn);
+      const value = agent && new Proxy(agent, { get });
       Object.defineProperty(this, 'agent', { value, ...PLAIN_PROPERTY });
     },
   });

@@ -1,7 +1,7 @@
 import type { Admission } from '../call/guarded-call';
 import type { CircuitContext } from '../classify/outcome';
-import { httpOrigin } from '../http/circuit-name';
 import { handoverOf } from '../http/native-fetch';
+import { httpOrigin } from '../http/request-parts';
 import { requestTraits } from '../http/request-traits';
 import { NO_LAYER } from '../options/settings';
 import type { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';

@@ -1,6 +1,6 @@
 import type { LayerOptions } from '../options/circuit-options';
 import { overlay } from '../options/settings';
-import { defaultRegistry } from '../registry/default-registry';
+import { defaultRegistry } from '../registry/circuit-breaker-registry';
 import { OutageLog, type LineWriter } from './outage-log';
 
 const latest = globalThis as Record<symbol, Installation | undefined>;

@@ -37,8 +37,8 @@ export function observeRequest(request: ClientRequest, onDestroy: () => void): W
     if (event === 'upgrade') call.upgraded();
     if (event === 'timeout') timeout = new Error('The request timed out');
     if (event === 'error') end(args[0], !!response?.destroyed);
-    if (event === 'close')
-      end(response?.errored, field(response?.errored, 'code') !== 'ECONNRESET');
+    const broken = response?.errored;
+    if (event === 'close') end(broken, field(broken, 'code') !== 'ECONNRESET');
     const hasListeners = emit(event, ...args);
     timeout = undefined;
     return hasListeners;

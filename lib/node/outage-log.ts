@@ -26,7 +26,7 @@ export class OutageLog implements CircuitObserver<OriginCircuit> {
   constructor(private readonly writer: LineWriter) {}
 
   changed(circuit: OriginCircuit, { cause, before, after }: Transition): void {
-    const [from, { phase }] = [before.phase.state, after];
+    const [from, phase] = [before.phase.state, after.phase];
     this.removed(circuit);
     if (cause === 'restore') return;
     if (from === phase.state) {

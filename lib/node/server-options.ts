@@ -30,11 +30,7 @@ const PLAIN_RULES = {
   ...leftOut(OF_ONE_CIRCUIT, 'of the config, which is for every circuit (give it to a client)'),
 };
 
-/**
- * The options that some values of `circuitBreaker` set, each over those before it.
- *
- * @throws CircuitOptionsError with every problem of any of them.
- */
+/** The options that some values of `circuitBreaker` set, each over those before it. Throws every problem of any. */
 export function readOptions(...configs: unknown[]): Required<ServerOptions> {
   const read = { enabled: true, circuit: {} };
   const problems = configs.flatMap((config) => {

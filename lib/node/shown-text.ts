@@ -1,5 +1,4 @@
 const MAX_LENGTH = 200;
-
 /** What JSON leaves as it is, though it can end a line or steer a terminal. */
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 

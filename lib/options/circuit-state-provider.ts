@@ -5,9 +5,7 @@ export type CircuitState = 'closed' | 'open' | 'half-open' | 'isolated';
 export type StateReader = Pick<CircuitStateProvider, keyof CircuitStateProvider>;
 
 /** The circuit is looked up by name, so the view holds when it is deleted and made again. */
-interface StateSource {
-  get(name: string): Pick<StateReader, 'state' | 'lastHandled'> | undefined;
-}
+type StateSource = { get(name: string): Pick<StateReader, 'state' | 'lastHandled'> | undefined };
 
 /** A read-only view of one circuit: pass it to that circuit as `stateProvider`. */
 export class CircuitStateProvider {

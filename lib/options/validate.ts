@@ -1,4 +1,4 @@
-import { BOOLEAN, CIRCUIT_NAME, DURATION, DURATION_OR_ZERO, either } from '../support/rules';
+import { BOOLEAN, check, CIRCUIT_NAME, DURATION, DURATION_OR_ZERO, either } from '../support/rules';
 import { FUNCTION, having, leftOut, listOf, numberFrom, oneOf, problemsIn } from '../support/rules';
 import { wholeNumber, type Rule, type Rules } from '../support/rules';
 import { field } from '../support/values';
@@ -60,4 +60,10 @@ export function providerProblems(options: unknown, host?: object, name?: unknown
   }
   if (provider.canServe(host, name)) return [];
   return ['stateProvider must serve one circuit, got one that already serves another'];
+}
+
+/** By default what a `name` function returned: a missing tenant must not become one circuit for all such calls. */
+export function checkedName(name: unknown, label = 'the result of name()'): string {
+  if (!CIRCUIT_NAME[0](name)) check(label, name, CIRCUIT_NAME);
+  return name as string;
 }

@@ -25,12 +25,10 @@ export class CircuitMetrics {
     // Nothing here listens to `settled`, which is what keeps a call through a closed circuit free.
     this.#subscriptions = [
       ledgerOf(options.meter ?? metrics.getMeter('ofetch-breaker')).follow(registry),
-      registry.on('opened', ({ reason, breakDuration, ...event }) =>
-        addEvent('transition', event, {
-          state: breakDuration === Infinity ? 'isolated' : 'open',
-          reason,
-        }),
-      ),
+      registry.on('opened', (event) => {
+        const state = event.breakDuration === Infinity ? 'isolated' : 'open';
+        addEvent('transition', event, { state, reason: event.reason });
+      }),
       registry.on('halfOpened', (event) => addEvent('transition', event, { state: 'half-open' })),
       registry.on('closed', (event) => addEvent('transition', event, { state: 'closed' })),
       registry.on('refused', (event) => {

@@ -85,9 +85,8 @@ export class Suspects {
 
   /** Whether a pattern matches a success from amid the calls since number `first`, or on a spared route. */
   isRefuted(pattern: Pattern, first: number): boolean {
-    return this.#witnesses.some(
-      (it) => (it.number > first || this.hasSpared(it.latency)) && it.traits.matches(pattern),
-    );
+    const isTelling = (it: Sample): boolean => it.number > first || this.hasSpared(it.latency);
+    return this.#witnesses.some((it) => isTelling(it) && it.traits.matches(pattern));
   }
 
   addSuccess(success: Sample): void {

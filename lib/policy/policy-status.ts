@@ -13,16 +13,8 @@ import type { WindowRecord, WindowShape } from './sampling-window';
  */
 export type OpenReason = (typeof OPEN_REASONS)[number];
 
-export const OPEN_REASONS = [
-  'failures',
-  'failure-ratio',
-  'hang',
-  'overload',
-  'relapse',
-  'probe',
-  'fleet',
-  'manual',
-] as const;
+const OWN_REASONS = ['failures', 'failure-ratio', 'hang', 'overload', 'relapse', 'probe'] as const;
+export const OPEN_REASONS = [...OWN_REASONS, 'fleet', 'manual'] as const;
 
 /** What a policy knows, as plain data. Times are milliseconds. */
 export interface PolicyStatus {
@@ -58,4 +50,4 @@ export interface PolicyRecord {
 }
 
 /** What a policy starts from. A window that is only a shape starts empty. */
-export type Seed = Omit<PolicyRecord, 'window'> & { window: WindowRecord | WindowShape };
+export type Seed = Partial<Omit<PolicyRecord, 'window'>> & { window: WindowRecord | WindowShape };

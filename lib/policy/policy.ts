@@ -41,10 +41,10 @@ export class Policy {
   #objection: string | undefined;
 
   /** `savedAt` is when the seed was true. */
-  constructor({ window, streak, limit, learnt }: Seed, savedAt: number) {
+  constructor({ window, streak, limit, learnt }: Seed, savedAt = 0) {
     this.latency = new Latency(learnt?.latency);
     this.#arrivals = new Arrivals(learnt?.arrivals, savedAt);
-    this.#evidence = new Evidence(window, { streak, ...learnt }, savedAt);
+    this.#evidence = new Evidence(window, { ...learnt, streak }, savedAt);
     this.#isUnresponsive = learnt?.unresponsive ?? false;
     this.#outage = learnt?.outage && new Outage(learnt.outage, savedAt);
     if (limit) this.#outage?.beginLimit(limit, this.#arrivals.perSecond(savedAt), savedAt);

@@ -1,10 +1,7 @@
 export const BUCKETS = 10;
 
 /** How far a window reaches: `size` calls if that is set, else `duration` milliseconds. */
-export interface WindowShape {
-  readonly size?: number;
-  readonly duration?: number;
-}
+export type WindowShape = { readonly size?: number; readonly duration?: number };
 
 /**
  * A window, stored, from oldest to newest. In `outcomes`, `1` is a failure and `0` a success. The newest
@@ -70,7 +67,8 @@ export class SamplingWindow implements WindowShape {
     const [ring, at] = [this.#ring, this.#oldest];
     this.calls -= ring[at] ?? 0;
     this.failures -= ring[at + 1] ?? 0;
-    [ring[at], ring[at + 1]] = [this.#newestCalls, this.#newestFailures];
+    ring[at] = this.#newestCalls;
+    ring[at + 1] = this.#newestFailures;
     this.#newestCalls = this.#newestFailures = 0;
     this.#oldest = this.#slot(1);
     this.#count(calls, failures);

@@ -2,10 +2,7 @@ import type { Evidence } from './evidence';
 import { BLIP, BY_CHANCE, MIN_FAILURES, QUIET, RATE_WINDOW, STREAK_SHARE } from './tuning';
 
 /** Failures in a row, among some recent calls: one circuit's, or the sums of several processes'. */
-export interface Run {
-  readonly streak: number;
-  readonly calls: number;
-}
+export type Run = { readonly streak: number; readonly calls: number };
 
 /** Where a circuit stands after a failure. */
 export interface Trouble {
@@ -60,14 +57,10 @@ export function outlastsBlip(since: number, trouble: Trouble): boolean {
 export function streakRule(threshold?: number): TripRule {
   const isMetBy = ({ streak, calls }: Run): boolean =>
     threshold ? streak >= threshold : streak >= MIN_FAILURES && streak / calls >= STREAK_SHARE;
-  return {
-    reason: 'failures',
-    objection: ({ evidence: { streak, window } }) =>
-      isMetBy({ streak, calls: window.calls })
-        ? undefined
-        : 'too few came in a row to meet the threshold',
-    isMetBy,
-  };
+  const tooFew = 'too few came in a row to meet the threshold';
+  const objection = ({ evidence: { streak, window } }: Trouble): string | undefined =>
+    isMetBy({ streak, calls: window.calls }) ? undefined : tooFew;
+  return { reason: 'failures', objection, isMetBy };
 }
 
 /** Opens when at least `ratio` of at least `minimum` calls in the window failed. */

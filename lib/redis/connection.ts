@@ -1,9 +1,9 @@
 import { TimeoutError } from '../errors/timeout-error';
 import { delay, onAbort } from '../support/abort';
+import { monotonicClock } from '../support/clock';
 import { isReport, parseVersion, type Report, type Version } from './fleet-record';
 import { driverFor, runScript, type RedisClient, type RedisDriver } from './redis-driver';
 import type { Operation } from './script';
-import { ServerClock } from './server-clock';
 
 /** How long Redis has to answer. It also refuses to run an operation that is older. */
 export const ANSWER_TIMEOUT = 1000;
@@ -15,6 +15,8 @@ const GRACE = 50;
 const SUBSCRIBE_TIMEOUT = 5000;
 /** How often a client that is not connected is looked at. That sends nothing. */
 const POLL = 20;
+/** A reading that is further behind than this is of a clock that has been set back. */
+const MAX_LAG = 1000;
 
 /** Where a fleet is, and who this process is in it. */
 export interface FleetAddress {
@@ -167,4 +169,24 @@ export function describeFault(error: unknown): string {
 /** The keys share one hash tag, so that on a cluster a record and its index entry change in one step. */
 export function fleetKey(prefix: string, suffix: string): string {
   return `${prefix}:{fleet}:${suffix}`;
+}
+
+/** Redis's time, which is the only one that a fleet shares. It runs behind by a reply's travel time. */
+export class ServerClock {
+  #offset = 0;
+
+  /** Notes the time in something that has just come from Redis. One that was slow to arrive counts for little. */
+  set(serverTime: number): void {
+    const lag = this.#offset - (serverTime - monotonicClock.now());
+    this.#offset -= lag > 0 && lag < MAX_LAG ? lag / 8 : lag;
+  }
+
+  now(): number {
+    return this.at(monotonicClock.now());
+  }
+
+  /** Redis's time at a reading of the monotonic clock. */
+  at(localTime: number): number {
+    return Math.floor(localTime + this.#offset);
+  }
 }

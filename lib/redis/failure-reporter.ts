@@ -28,7 +28,7 @@ export class FailureReporter {
   /** Reports the circuit's run at once, or when the interval since the last report is over. */
   async report(): Promise<void> {
     const { circuit, link } = this;
-    const [{ name }, status] = [circuit, circuit.status()];
+    const [name, status] = [circuit.name, circuit.status()];
     // Judged now, since a run lasts until its latest failure and no longer.
     const run = runOf(status);
     const report = { ...run, tripped: circuit.state !== 'closed' };
@@ -47,7 +47,7 @@ export class FailureReporter {
     const [, ...others] = (result?.reports ?? [])
       .map(([, it]) => it)
       .sort((a, b) => Number(b.tripped) - Number(a.tripped) || b.streak - a.streak);
-    if (!result || !this.#isStanding) return;
+    if (!result || !(this.#stands as boolean) || circuit.state === 'isolated') return;
     if (!others.some((it) => it.tripped) && !showOutage(status.rules, others)) return;
     const [revision, reporters] = [result.record?.revision ?? 0, result.reports.map(([id]) => id)];
     await link.send(name, { type: 'open', revision, reporters, ...this.#failure() });
@@ -69,10 +69,6 @@ export class FailureReporter {
   /** Drops a report that is waiting for its interval. */
   hush(): void {
     clearTimeout(this.#timer);
-  }
-
-  get #isStanding(): boolean {
-    return this.#stands && this.circuit.state !== 'isolated';
   }
 
   #failure(): Failure {

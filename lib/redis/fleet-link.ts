@@ -1,11 +1,10 @@
 import { TimeoutError } from '../errors/timeout-error';
 import { delay } from '../support/abort';
 import { monotonicClock } from '../support/clock';
-import type { Answer, FleetAddress } from './connection';
+import { ServerClock, type Answer, type FleetAddress } from './connection';
 import { parseRecord, type FleetRecord } from './fleet-record';
 import { Mirror } from './mirror';
 import type { Operation } from './script';
-import { ServerClock } from './server-clock';
 
 /** The wait before connecting again. It doubles while Redis answers with errors, as for missing rights. */
 const MIN_RETRY = 500;

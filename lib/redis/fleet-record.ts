@@ -1,5 +1,5 @@
 import type { Run } from '../policy/trip-rules';
-import { BOOLEAN, CIRCUIT_NAME, COUNT, listOf, oneOf, optional } from '../support/rules';
+import { alike, BOOLEAN, CIRCUIT_NAME, COUNT, listOf, oneOf, optional } from '../support/rules';
 import { problemsWith, shape, type Rule } from '../support/rules';
 import { field, unlessThrown } from '../support/values';
 
@@ -24,11 +24,7 @@ export interface FleetRecord {
 }
 
 /** The latest `isolate()` or `close()`. */
-export interface Command {
-  id: string;
-  state: 'isolated' | 'closed';
-  at: number;
-}
+export type Command = { id: string; state: 'isolated' | 'closed'; at: number };
 
 /** A spell in which the dependency fails for several processes. Version 1.0.0 writes no optional field. */
 export interface Outage {
@@ -47,10 +43,7 @@ export interface Outage {
 }
 
 /** How the latest outage ended: a probe passed, or a process that had not failed went on succeeding. */
-export interface Ending {
-  at: number;
-  by: 'probe' | 'success';
-}
+export type Ending = { at: number; by: 'probe' | 'success' };
 
 /** One process's failures in a row, and whether it has opened by itself. */
 export interface Report extends Run {
@@ -60,24 +53,14 @@ export interface Report extends Run {
 }
 
 /** A place in the order of all changes. The `history` is new whenever Redis has lost its data. */
-export interface Version {
-  history: string;
-  changes: number;
-}
+export type Version = { history: string; changes: number };
 
 /** What is published after each change. */
-export interface Message {
-  now: number;
-  version: Version;
-  record: FleetRecord;
-}
+export type Message = { now: number; version: Version; record: FleetRecord };
 
 const TEXT = CIRCUIT_NAME;
 const OUTAGE = shape({
-  since: COUNT,
-  failedProbes: COUNT,
-  breakEndsAt: COUNT,
-  lapsesAt: COUNT,
+  ...alike(COUNT, 'since', 'failedProbes', 'breakEndsAt', 'lapsesAt'),
   probedAt: optional(COUNT),
   queue: optional(listOf(TEXT)),
   lastHandled: optional(TEXT),
@@ -101,7 +84,7 @@ export const NO_VERSION: Version = { history: '', changes: 0 };
 type Parser<Value> = (text: string) => Value | Error;
 export const parseRecord = parse.bind(null, RECORD, 'record') as Parser<FleetRecord>;
 export const parseMessage = parse.bind(null, MESSAGE, 'message') as Parser<Message>;
-export const isReport = (value: unknown): value is Report => fits(value, REPORT);
+export const isReport = (value: unknown): boolean => !problemsWith('', value, REPORT).length;
 
 /** The next change overwrites a version that cannot be read. */
 export function parseVersion(text: string): Version {
@@ -109,16 +92,12 @@ export function parseVersion(text: string): Version {
   return version instanceof Error ? NO_VERSION : (version as Version);
 }
 
-function fits(value: unknown, rule: Rule): boolean {
-  return problemsWith('', value, rule).length === 0;
-}
-
 /** The error never quotes the text: nobody knows what wrote it. */
 function parse(rule: Rule, kind: string, text: string): unknown {
   if (text.length > MAX_TEXT) return new Error(`Skipped a fleet ${kind} of over ${MAX_TEXT} bytes`);
   const value = unlessThrown((): unknown => JSON.parse(text));
   const format = field(value, 'v');
-  if (format === FORMAT && fits(value, rule)) return value;
+  if (format === FORMAT && problemsWith('', value, rule).length === 0) return value;
   return typeof format === 'number' && format !== FORMAT
     ? new Error(`Skipped a fleet ${kind} of unknown format version ${format}`)
     : new Error(`Skipped a malformed fleet ${kind}`);

@@ -33,8 +33,7 @@ interface Trust {
 export class Follower {
   #trust: Trust | undefined;
   /** The probes of others since this circuit's own, and who sent them. */
-  #turns = 0;
-  readonly #probers = new Set<string>();
+  #others = { turns: 0, probers: new Set<string>() };
   #seen: Pick<Outage, 'since' | 'failedProbes' | 'probedAt'> | undefined;
 
   constructor(
@@ -50,8 +49,7 @@ export class Follower {
 
   closed(): void {
     this.#trust = undefined;
-    this.#turns = 0;
-    this.#probers.clear();
+    this.#others = { turns: 0, probers: new Set() };
   }
 
   /** Takes in the outage's record, of which some changes bring news of a probe. */
@@ -68,9 +66,10 @@ export class Follower {
     const { state } = this.circuit;
     const isOthersTurn = seen && probedAt !== seen.probedAt && prober !== this.link.address.member;
     if (isOthersTurn && state !== 'closed') {
-      if (this.#probers.size < MAX_PROBERS) this.#probers.add(prober);
+      const { probers } = this.#others;
+      if (probers.size < MAX_PROBERS) probers.add(prober);
       // The others may be the sick ones: when they have had two turns each, this process is due its own.
-      if (++this.#turns >= 2 * this.#probers.size) return;
+      if (++this.#others.turns >= 2 * probers.size) return;
     }
     // A probe that is still out may yet pass, so it stops no call that has waited long enough.
     const isNextTurn = this.isOpenAnyway && probedAt - (seen?.probedAt ?? 0) < LULL;
@@ -88,8 +87,7 @@ export class Follower {
 
   /** Only a failure of its own shows that a circuit may wait long for a probe that hangs. */
   probing(): void {
-    this.#turns = 0;
-    this.#probers.clear();
+    this.#others = { turns: 0, probers: new Set() };
     const { phase, inFlight } = this.circuit.status();
     // Its probe before this one has gone unanswered for a whole turn.
     if (this.#trust && inFlight > 0) this.#trust.lastNewsAt = undefined;

@@ -1,5 +1,5 @@
 import { OPEN_REASONS, type OpenReason } from '../policy/policy-status';
-import { canonicalName } from '../registry/checked-name';
+import { canonicalName } from '../registry/circuit-breaker-registry';
 import { Connection } from './connection';
 import { parseRecord, type Command, type FleetRecord } from './fleet-record';
 

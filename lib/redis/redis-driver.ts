@@ -21,10 +21,7 @@ export interface RedisDriver {
   subscribe(channel: string, listener: ChannelListener, ended: AbortSignal): Promise<unknown>;
 }
 
-interface ChannelListener {
-  readonly hear: (message: string) => void;
-  readonly lost: (error: unknown) => void;
-}
+type ChannelListener = { hear: (message: string) => void; lost: (error: unknown) => void };
 
 type Ioredis = Redis & { duplicate(...overrides: unknown[]): Redis };
 

@@ -14,7 +14,6 @@ export interface RedisFleetOptions {
 }
 
 export const DEFAULT_PREFIX = 'ofetch-breaker';
-
 /** The longest that `start()` waits for the fleet's state. */
 const BOOT_WAIT = 250;
 

@@ -83,9 +83,8 @@ export class SharedCircuit {
       this.#follower.closed();
       return this.leave();
     }
-    const isOwn =
-      state === 'isolated' ? ['attachment', 'restore'].includes(cause) : cause !== 'fleet';
-    if (isOwn) this.#stoppedAt = monotonicClock.now();
+    const isShared = state === 'isolated' && cause !== 'attachment' && cause !== 'restore';
+    if (!isShared && cause !== 'fleet') this.#stoppedAt = monotonicClock.now();
     this.#reporter.hush();
     // A hang trips a circuit with no call being judged.
     if (cause === 'call' && state === 'open' && reason !== 'probe') this.#failed(true);

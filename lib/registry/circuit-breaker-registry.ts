@@ -1,13 +1,14 @@
-import type { CircuitEventMap, Listener } from '../circuit/circuit-events';
+import { EVENT_NAME, type CircuitEventMap, type Listener } from '../circuit/circuit-events';
 import { OriginCircuit } from '../circuit/origin-circuit';
 import type { CircuitOptions, OverrideOptions } from '../options/circuit-options';
 import { overlay, OverrideLayer } from '../options/settings';
-import { CIRCUIT_RULES, CLOCK, OF_ONE_CIRCUIT, providerProblems } from '../options/validate';
-import { SHARED_RULES } from '../options/validate';
+import { checkedName, CIRCUIT_RULES, CLOCK, OF_ONE_CIRCUIT } from '../options/validate';
+import { providerProblems, SHARED_RULES } from '../options/validate';
 import type { Clock } from '../support/clock';
 import { ANYTHING, checkOptions, FUNCTION, having, leftOut, oneOf } from '../support/rules';
 import { problemsIn, problemsWith, rejectProblems, wholeNumber } from '../support/rules';
-import { canonicalName, checkedName } from './checked-name';
+import { sharedByBuilds } from '../support/shared-by-builds';
+import { unlessThrown } from '../support/values';
 import { Entry, EvictionOrder } from './eviction-order';
 import { RegistryHost } from './registry-host';
 import { checkSnapshot, type RegistrySnapshot } from './registry-snapshot';
@@ -29,6 +30,7 @@ export const REGISTRY = having('configure', 'a CircuitBreakerRegistry');
 
 const RULES = { circuit: ANYTHING, clock: CLOCK, maxCircuits: wholeNumber(1) };
 const FIXED = leftOut([...OF_ONE_CIRCUIT, 'manualControl', 'clock'], 'of an override');
+const ORIGIN = /^https?:\/\/[^/\\?#@\s]+\/?$/i;
 
 /** Circuits by name, with the options and the listeners that they share. */
 export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
@@ -120,16 +122,15 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
 
   /** Listens to every circuit, whoever caused the event. Returns the function that stops listening. */
   on<Name extends keyof CircuitEventMap>(event: Name, listener: Listener<Name>): () => void {
-    rejectProblems([
-      ...problemsWith('event', event, oneOf(...Object.keys(this.host.events.listeners))),
-      ...problemsWith('listener', listener, FUNCTION),
-    ]);
+    const problems = problemsWith('event', event, EVENT_NAME);
+    rejectProblems(problems.concat(problemsWith('listener', listener, FUNCTION)));
     return this.host.events.on(event, listener);
   }
 
   /** Every circuit's state and evidence as plain JSON, for `restore()` here or in another process. */
   snapshot(): RegistrySnapshot {
-    const [entries, takenAt] = [[...this.#entries.values()], Date.now()];
+    const entries = [...this.#entries.values()];
+    const takenAt = Date.now();
     const circuits = entries.map((it) => ({ ...it.circuit.save(), takenAt, kept: it.isKept }));
     return { version: 1, circuits };
   }
@@ -184,3 +185,11 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
     return entry;
   }
 }
+
+/** A name that is an origin, as a client writes that: with no slash, capital or default port. Any other name stays as it is. */
+export function canonicalName(name: string): string {
+  return (ORIGIN.test(name) && unlessThrown(() => new URL(name).origin)) || name;
+}
+
+/** The registry of the exported `$fetch`, and of `@CircuitBroken()` unless it is given another. */
+export const defaultRegistry = sharedByBuilds('registry', () => new CircuitBreakerRegistry());

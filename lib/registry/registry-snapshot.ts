@@ -1,10 +1,11 @@
 import type { CircuitRecord } from '../circuit/circuit-snapshot';
+import { totalsOf } from '../circuit/circuit-status';
 import { MAX_DESCRIPTION } from '../classify/describe-outcome';
 import { CIRCUIT_RULES } from '../options/validate';
 import { OPEN_REASONS } from '../policy/policy-status';
 import { BUCKETS } from '../policy/sampling-window';
-import { BOOLEAN, COUNT, DURATION, eachOf, listOf, MAX_DURATION, NAME } from '../support/rules';
-import { numberFrom, oneOf, optional, problemsWith, shape, stringOf } from '../support/rules';
+import { alike, BOOLEAN, COUNT, DURATION, eachOf, listOf, MAX_DURATION } from '../support/rules';
+import { NAME, numberFrom, oneOf, optional, problemsWith, shape, stringOf } from '../support/rules';
 import type { Rule } from '../support/rules';
 import type { ErrorLike } from '../support/values';
 
@@ -26,12 +27,9 @@ const COUNTS = listOf(COUNT);
 const TIME = numberFrom(0, Number.MAX_SAFE_INTEGER);
 
 const OUTAGE = shape({
-  age: TIME,
-  downFor: TIME,
-  timedOut: BOOLEAN,
-  wasBack: BOOLEAN,
-  relapses: COUNT,
-  needlessBreaks: COUNT,
+  ...alike(TIME, 'age', 'downFor'),
+  ...alike(BOOLEAN, 'timedOut', 'wasBack'),
+  ...alike(COUNT, 'relapses', 'needlessBreaks'),
   closedFor: optional(TIME),
 });
 const LEARNT = shape({
@@ -48,15 +46,11 @@ const CIRCUIT = shape({
   state: oneOf('closed', 'open', 'half-open', 'isolated'),
   // Rounding up can carry a break of a day one millisecond over.
   retryAfter: optional(numberFrom(0, MAX_DURATION + 1)),
-  calls: COUNT,
-  failures: COUNT,
-  totals: shape({ success: COUNT, failure: COUNT, ignored: COUNT, refused: COUNT }),
+  ...alike(COUNT, 'calls', 'failures', 'takenAt', 'streak', 'halfOpenAttempts'),
+  totals: shape(alike(COUNT, ...Object.keys(totalsOf()))),
   reason: optional(oneOf(...OPEN_REASONS)),
   limit: optional(COUNT),
   lastHandled: optional(stringOf(/^/, MAX_DESCRIPTION, `at most ${MAX_DESCRIPTION} characters`)),
-  takenAt: COUNT,
-  streak: COUNT,
-  halfOpenAttempts: COUNT,
   kept: BOOLEAN,
   window: shape(windowRules),
   learnt: optional(LEARNT),

@@ -64,9 +64,14 @@ export function having(method: string, allowed: string): Rule {
   return [(value) => typeof field(value, method) === 'function', allowed];
 }
 
+/** The same rule for each of some keys. */
+export function alike(rule: Rule, ...keys: string[]): Record<string, Rule> {
+  return Object.fromEntries(keys.map((key) => [key, rule]));
+}
+
 /** For options that exist, but not in this place. */
-export function leftOut(keys: readonly string[], where: string): Rules {
-  return Object.fromEntries(keys.map((key) => [key, [() => false, `left out ${where}`]]));
+export function leftOut(keys: string[], where: string): Rules {
+  return alike([() => false, `left out ${where}`], ...keys);
 }
 
 export const ANYTHING: Rule = [() => true, ''];
