@@ -192,4 +192,7 @@ export function canonicalName(name: string): string {
 }
 
 /** The registry of the exported `$fetch`, and of `@CircuitBroken()` unless it is given another. */
-export const defaultRegistry = sharedByBuilds('registry', () => new CircuitBreakerRegistry());
+export const defaultRegistry = sharedByBuilds(
+  'defaultRegistry',
+  () => new CircuitBreakerRegistry(),
+);
