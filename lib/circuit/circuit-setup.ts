@@ -18,18 +18,11 @@ export interface CircuitHost {
   readonly events: CircuitEvents;
   /** The layers over all others, by name. */
   readonly overrides?: ReadonlyMap<string, CallerLayer>;
-  readonly circuits: Iterable<Controlled>;
+  readonly circuits?: Iterable<Controlled>;
 }
 
-/** Only a registry takes listeners, so these events run nothing but callbacks. */
-const UNHEARD = new CircuitEvents();
-const DEFAULT_SETTINGS = new Settings();
-
-/** The host of a circuit that belongs to no registry. */
-export function loneHost(circuit: Controlled, options: LayerOptions): CircuitHost {
-  const settings = DEFAULT_SETTINGS.with(Object.keys(options).length > 0 ? options : undefined);
-  return { settings, events: UNHEARD, circuits: [circuit] };
-}
+/** The host of circuits that have no registry. Only that takes listeners, so these events run nothing but callbacks. */
+export const NO_HOST: CircuitHost = { settings: new Settings(), events: new CircuitEvents() };
 
 /** The circuit that is set up. */
 interface Owner extends Controlled {
@@ -44,6 +37,8 @@ export class CircuitSetup {
   /** The settings whose window, clock and control are in place. */
   #applied: Settings | undefined;
   #own: LayerOptions | undefined;
+  /** Stands in for a host's circuits, through which a control reaches this one. */
+  #alone: Controlled[] | undefined;
   /** The host's layer and the circuit's own. */
   #base: Settings;
   #override: CallerLayer | undefined;
@@ -115,18 +110,21 @@ export class CircuitSetup {
    */
   startOver(forgetCallers: boolean): void {
     if (forgetCallers) this.#claims = this.#latest = undefined;
-    else this.#base.named.manualControl?.attach(this.owner, this.host.circuits);
+    else this.#attach(this.#base.named);
     this.#applied = undefined;
   }
 
   #apply(layer: CallerLayer): void {
     const isFirst = !this.#applied;
-    const layers = [this.#base.named, layer.options];
     this.#applied = this.settingsFor(layer);
     if (windowOf(layer.options) ?? layer.options.clock) this.#claim(layer.options);
     this.clock.follow(this.#claims?.clock ?? this.#base.named.clock ?? monotonicClock);
-    for (const it of layers) it.manualControl?.attach(this.owner, this.host.circuits);
+    for (const it of [this.#base.named, layer.options]) this.#attach(it);
     this.owner.refit(isFirst);
+  }
+
+  #attach({ manualControl }: LayerOptions): void {
+    manualControl?.attach(this.owner, this.host.circuits ?? (this.#alone ??= [this.owner]));
   }
 
   /** Gives a caller the window and the clock if it names them first, and reports it if not. */

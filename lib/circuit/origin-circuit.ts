@@ -15,7 +15,7 @@ import { check, checkOptions, CIRCUIT_NAME, DURATION_OR_ZERO } from '../support/
 import { rejectProblems } from '../support/rules';
 import type { CircuitEvents, CircuitObserver } from './circuit-events';
 import { CircuitGate } from './circuit-gate';
-import { loneHost, type CircuitHost } from './circuit-setup';
+import { NO_HOST, type CircuitHost } from './circuit-setup';
 import { snapshotOf, storedPhase, storedPolicy, type CircuitRecord } from './circuit-snapshot';
 import type { CircuitSnapshot } from './circuit-snapshot';
 import { totalsOf, type Change, type CircuitStatus, type Trigger } from './circuit-status';
@@ -47,17 +47,16 @@ export class OriginCircuit extends CallRunner {
   constructor(options?: CircuitOptions);
   /** @internal A registry's circuit takes up its options when it is first used. */
   constructor(options: { name: string }, host: CircuitHost | CircuitGate);
-  constructor(options: CircuitOptions = {}, given?: CircuitHost | CircuitGate) {
+  constructor(options: CircuitOptions = {}, host: CircuitHost | CircuitGate = NO_HOST) {
     super();
-    if (!given) rejectProblems(layerProblems(options, RULES));
+    if (host === NO_HOST) rejectProblems(layerProblems(options, RULES));
     const { name = 'default', ...own } = options;
-    const host = given ?? loneHost(this, own);
     this.name = name;
     this.#gate = 'admit' in host ? host : new CircuitGate(this, host);
     this.#audience = host.events;
     this.#policy = new Policy({ window: this.#gate.setup.window });
     own.stateProvider?.serve({ get: () => this }, name);
-    if (!given) this.#gate.setup.reconfigure();
+    if (host === NO_HOST && Object.keys(own).length > 0) this.#gate.setup.reconfigure(own);
   }
 
   /** `'closed'`, `'open'`, `'half-open'` or `'isolated'`. It stays `'open'` until a call probes it. */

@@ -97,14 +97,14 @@ export function evidenceIn(outcome: Outcome): unknown {
 }
 
 /** What an outcome is recognised as. A validator's error that is returned is about an answer. */
-export function findingOf(outcome: Outcome, { signal }: CircuitContext): Finding {
-  if (outcome.type === 'error') return recognise(outcome.error, signal);
+export function findingOf(outcome: Outcome, context: CircuitContext): Finding {
+  if (outcome.type === 'error') return recognise(outcome.error, context.signal);
   const evidence = evidenceIn(outcome);
   if (!evidence) return 'answer';
   const status = evidence === outcome.result && responseStatus(evidence);
   if (typeof status === 'number' && (status < 400 || status >= 600)) return status;
   // A response is no cancellation, even if the signal has aborted since.
-  const finding = recognise(evidence, status ? undefined : signal, false);
+  const finding = recognise(evidence, status ? undefined : context.signal, false);
   return endingOf(finding) === 'never-asked' ? 'answer' : finding;
 }
 

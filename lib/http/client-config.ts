@@ -83,7 +83,7 @@ export function configureCall(client: Config, given: Init, isRaw: boolean): [Con
   const isBypassed = circuit === false;
   rejectProblems(ownProblems(given, `on a call of ${isRaw ? 'raw' : 'fetch'}()`));
   if (circuit !== undefined && !isBypassed) checkOptions(circuit, CALL_CIRCUIT_RULES);
-  const config = { ...client, fallback, isBypassed, traits: mergeTraits(client.traits, traits) };
+  const config = { fallback, isBypassed, ...client, traits: mergeTraits(client.traits, traits) };
   config.idleTimeout = idleTimeout ?? client.idleTimeout;
   config.name = isBypassed ? undefined : (circuit?.name ?? client.name);
   if (circuit) config.layer = new CallerLayer(overlay(client.layer.options, circuit), client.layer);

@@ -1,6 +1,5 @@
 import type { Call } from '../call/call';
 import { whenAdmitted } from '../call/guarded-call';
-import { OriginCircuit } from '../circuit/origin-circuit';
 import type { CircuitContext, Judgement, Outcome } from '../classify/outcome';
 import { recognise } from '../classify/recognise';
 import { BrokenCircuitError } from '../errors/broken-circuit-error';
@@ -67,10 +66,8 @@ export class HttpCall {
     if (name === undefined) return exchange.send();
     const context = (this.#context = { name, signal, data });
     const terms = { signal, timeout, traits, source: requestTraits };
-    // With `circuit: false` the call is still judged, for its fallback, in a circuit that nobody else has.
-    const admission = isBypassed
-      ? new OriginCircuit({ name: '' }, registry.host).gate.pass(context, layer)
-      : registry.obtain(name, false).gate.admit(context, layer, terms);
+    const { gate } = isBypassed ? registry.host.spare : registry.obtain(name, false);
+    const admission = isBypassed ? gate.pass(context, layer) : gate.admit(context, layer, terms);
     return whenAdmitted(admission, (call) => {
       this.#call = call;
       return exchange.send();

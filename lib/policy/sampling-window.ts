@@ -19,7 +19,7 @@ export class SamplingWindow implements WindowShape {
   calls = 0;
   failures = 0;
   /** A ring of the earlier buckets' calls and failures in turn. It grows as it fills, so a quiet circuit has none. */
-  readonly #ring: (number | undefined)[] = [];
+  #ring: (number | undefined)[] | undefined;
   #oldest = 0;
   #newestCalls = 0;
   #newestFailures = 0;
@@ -56,15 +56,15 @@ export class SamplingWindow implements WindowShape {
     const { size, duration = 0 } = this;
     const earlier = (size ? this.calls : BUCKETS) - 1;
     const slots = Array.from({ length: earlier }, (_, at) => this.#slot(at - earlier));
-    const calls = [...slots.map((at) => this.#ring[at] ?? 0), this.#newestCalls];
-    const failures = [...slots.map((at) => this.#ring[at + 1] ?? 0), this.#newestFailures];
+    const calls = [...slots.map((at) => this.#ring?.[at] ?? 0), this.#newestCalls];
+    const failures = [...slots.map((at) => this.#ring?.[at + 1] ?? 0), this.#newestFailures];
     if (size) return { size, outcomes: failures.slice(0, this.calls).join('') };
     return { duration, age: now - this.#newestBegan, calls, failures };
   }
 
   /** Begins a new bucket. The newest takes the place of the oldest. */
   #turn(calls = 0, failures = 0): void {
-    const [ring, at] = [this.#ring, this.#oldest];
+    const [ring, at] = [(this.#ring ??= []), this.#oldest];
     this.calls -= ring[at] ?? 0;
     this.failures -= ring[at + 1] ?? 0;
     ring[at] = this.#newestCalls;

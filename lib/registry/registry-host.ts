@@ -1,6 +1,6 @@
 import { CircuitEvents } from '../circuit/circuit-events';
 import type { CircuitHost } from '../circuit/circuit-setup';
-import type { OriginCircuit } from '../circuit/origin-circuit';
+import { OriginCircuit } from '../circuit/origin-circuit';
 import type { LayerOptions } from '../options/circuit-options';
 import { overlay, Settings, type CallerLayer } from '../options/settings';
 import type { Clock } from '../support/clock';
@@ -18,6 +18,8 @@ export class RegistryHost implements CircuitHost {
   /** By name, so that an override outlasts the eviction of its circuit. */
   readonly overrides = new Map<string, CallerLayer>();
   settings = new Settings();
+  /** Nobody's circuit, for calls that are judged by the registry's options and counted nowhere. */
+  spare!: OriginCircuit;
   /** Newest first, and that one's layer is in force. They can end in any order. */
   #setups: Setup[] = [{ options: {} }];
 
@@ -35,6 +37,7 @@ export class RegistryHost implements CircuitHost {
     this.#setups[0].options = overlay({}, options);
     const base = new Settings().with({ clock: this.clock }).with(options);
     this.settings = this.#setups.reduceRight((below, it) => below.with(it.environment), base);
+    this.spare = new OriginCircuit({ name: '' }, this);
     for (const circuit of [...this.circuits]) circuit.gate.setup.reconfigure();
   }
 

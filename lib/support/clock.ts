@@ -30,7 +30,8 @@ export class SteadyClock implements Clock {
 
   follow(source: Clock): void {
     if (source === this.source) return;
-    this.#offset = Math.floor(this.now() - source.now());
+    // One that nobody has read yet has no time to go on from.
+    if (this.#latest > -Infinity) this.#offset = Math.floor(this.now() - source.now());
     [this.#latest, this.source] = [source.now() + this.#offset, source];
   }
 }
