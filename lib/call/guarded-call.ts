@@ -54,6 +54,7 @@ export function guardedCall<Result, Other, Data>(
 
   const run = (call: Admitted): Promise<Result | Other> => {
     const fail = (error: unknown): Other | PromiseLike<Other> => {
+      own?.dispose();
       const { allowsFallback } = call.end({ type: 'error', error });
       return allowsFallback && fallback ? fallback(error) : rejection(error);
     };
@@ -61,6 +62,7 @@ export function guardedCall<Result, Other, Data>(
     return (own ? race(running, own, options) : running).then<Result | Other, Other>((result) => {
       const error = check?.(result);
       if (error) return fail(error);
+      own?.dispose();
       call.end({ type: 'result', result });
       return result;
     }, fail);
@@ -68,15 +70,16 @@ export function guardedCall<Result, Other, Data>(
   return whenAdmitted(gate.admit(context, layer, options), run, fallback);
 }
 
+/** All contexts share one getter, because a getter for each would double the cost of a call. */
+const READ_SIGNAL = Symbol('signal');
+function getSignal(this: Record<symbol, () => AbortSignal>): AbortSignal {
+  return this[READ_SIGNAL]();
+}
+
 /** The signal is made only if someone asks for it. It is an own property, so that a spread keeps it. */
 function lazyContext<Data>(name: string, own: CallSignal, data?: Data): CircuitContext<Data> {
-  return {
-    name,
-    data,
-    get signal() {
-      return own.signal;
-    },
-  };
+  const context = Object.defineProperty({ name, data }, READ_SIGNAL, { value: () => own.signal });
+  return Object.defineProperty(context, 'signal', { get: getSignal, enumerable: true });
 }
 
 /** Ends as `running` does, or in a `TimeoutError` even if the function ignores its signal. */
@@ -85,5 +88,5 @@ function race<T>(running: Promise<T>, own: CallSignal, terms: CallTerms): Promis
   return new Promise<T>((resolve, reject) => {
     own.expireAfter(terms.timeout, reject);
     running.then(resolve, reject);
-  }).finally(() => own.dispose());
+  });
 }

@@ -70,6 +70,26 @@ describe("under Jest's fake timers", () => {
       expect(await call).toEqual({ name: 'db', signal: expect.any(AbortSignal) });
     });
 
+    it('gives a context whose signal can be read through a proxy, as in reactive state', async () => {
+      const call = rig().circuit.execute((it) => [new Proxy(it, {}).signal, it.signal], {
+        timeout: 50,
+      });
+      const [proxied, direct] = await call;
+      expect(proxied).toBeInstanceOf(AbortSignal);
+      expect(proxied).toBe(direct);
+    });
+
+    it('makes a signal only for a function that asks for it', async () => {
+      const { circuit } = rig();
+      const read = jest.spyOn(AbortController.prototype, 'signal', 'get');
+      await circuit.execute(() => 1, { timeout: 50 });
+      const unasked = read.mock.calls.length;
+      await circuit.execute(({ signal }) => signal, { timeout: 50 });
+      const asked = read.mock.calls.length;
+      read.mockRestore();
+      expect([unasked, asked]).toEqual([0, 1]);
+    });
+
     it("leaves the caller's own signal alone", async () => {
       const { signal } = new AbortController();
       const call = rig().circuit.execute(forever, { timeout: 50, signal });
