@@ -11,7 +11,6 @@ import type { Decision } from '../policy/policy';
 import type { Haste, PolicyRules, Report, SentCall } from '../policy/sent-call';
 import { LONGEST_WATCH, MIN_WAIT, MOMENT } from '../policy/tuning';
 import { Link } from '../support/linked-list';
-import { callSafely } from '../support/values';
 import type { CallsInFlight } from './calls-in-flight';
 
 /** The circuit or the part that has admitted a call. */
@@ -25,7 +24,7 @@ export interface Admitter {
 export interface CallGate {
   readonly whole: Admitter;
   readonly inFlight: CallsInFlight;
-  readonly events: { report(context: CircuitContext, error: unknown): void };
+  readonly events: { guard(context: CircuitContext, call: () => unknown): unknown };
   /** The time. With no timers, this is where it takes effect on the calls in flight. */
   look(): number;
   mayRetry(call: Call): boolean;
@@ -102,7 +101,7 @@ export class Call extends Link implements SentCall, JudgedCall {
   }
 
   guard(call: () => unknown): unknown {
-    return callSafely(call, (error) => this.gate.events.report(this.context, error));
+    return this.gate.events.guard(this.context, call);
   }
 
   /** Its route has been found, and whether it is in haste. */

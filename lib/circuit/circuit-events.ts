@@ -5,7 +5,7 @@ import type { ClosedEvent, OpenedEvent, TransitionEvent } from '../options/circu
 import type { OutageStatus } from '../policy/outage';
 import type { Report } from '../policy/sent-call';
 import { oneOf } from '../support/rules';
-import { callSafely } from '../support/values';
+import { field } from '../support/values';
 import { dryRunMark, type CircuitStatus, type Transition } from './circuit-status';
 import { isByHand, type Cause, type Stopped } from './phase';
 
@@ -102,7 +102,14 @@ export class CircuitEvents implements CircuitObserver {
 
   /** Calls a user's function. If it throws or rejects, that is reported and the result is `undefined`. */
   guard(context: CircuitContext | undefined, call: () => unknown): unknown {
-    return callSafely(call, (error) => this.report(context, error));
+    const report = (error: unknown): undefined => void this.report(context, error);
+    try {
+      const result = call();
+      const isPromise = typeof field(result, 'then') === 'function';
+      return isPromise ? void Promise.resolve(result).catch(report) : result;
+    } catch (error) {
+      return report(error);
+    }
   }
 
   /** An error with no context is an `error` listener's own, and must not go back to it. */

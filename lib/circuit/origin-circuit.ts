@@ -5,14 +5,13 @@ import { describeFailure } from '../classify/describe-outcome';
 import type { CircuitOptions, LayerOptions } from '../options/circuit-options';
 import type { CircuitState } from '../options/circuit-state-provider';
 import type { CircuitDefaults } from '../options/settings';
-import { CIRCUIT_RULES, layerProblems } from '../options/validate';
+import { CIRCUIT_RULES, providerProblems } from '../options/validate';
 import type { Latency } from '../policy/latency';
 import { Policy, type Closing, type Decision } from '../policy/policy';
 import type { OpenReason, Seed } from '../policy/policy-status';
 import type { PolicyRules, Report } from '../policy/sent-call';
 import { MIN_BREAK } from '../policy/tuning';
 import { check, checkOptions, CIRCUIT_NAME, DURATION_OR_ZERO } from '../support/rules';
-import { rejectProblems } from '../support/rules';
 import type { CircuitEvents, CircuitObserver } from './circuit-events';
 import { CircuitGate } from './circuit-gate';
 import { NO_HOST, type CircuitHost } from './circuit-setup';
@@ -49,7 +48,7 @@ export class OriginCircuit extends CallRunner {
   constructor(options: { name: string }, host: CircuitHost | CircuitGate);
   constructor(options: CircuitOptions = {}, host: CircuitHost | CircuitGate = NO_HOST) {
     super();
-    if (host === NO_HOST) rejectProblems(layerProblems(options, RULES));
+    if (host === NO_HOST) checkOptions(options, RULES, providerProblems(options));
     const { name = 'default', ...own } = options;
     this.name = name;
     this.#gate = 'admit' in host ? host : new CircuitGate(this, host);

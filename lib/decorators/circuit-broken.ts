@@ -1,8 +1,8 @@
 import 'reflect-metadata';
 import { CallerLayer, overlay } from '../options/settings';
-import { CIRCUIT_RULES, layerProblems } from '../options/validate';
+import { CIRCUIT_RULES, providerProblems } from '../options/validate';
 import { defaultRegistry, REGISTRY } from '../registry/circuit-breaker-registry';
-import { DURATION, FUNCTION, rejectProblems } from '../support/rules';
+import { checkOptions, DURATION, FUNCTION } from '../support/rules';
 import type { CircuitBrokenDecorator, CircuitBrokenOptions } from './decorator-types';
 import { guardClass, type Class } from './guard-class';
 import { GUARDED, guardMethod } from './guard-method';
@@ -24,7 +24,7 @@ export function CircuitBroken(options: CircuitBrokenOptions = {}, ...extra: unkn
     throw new TypeError('Write @CircuitBroken() with its parentheses');
   }
   const { registry = defaultRegistry, ...rest } = { ...options };
-  rejectProblems(layerProblems(options, { ...CIRCUIT_RULES, ...OWN }, registry));
+  checkOptions(options, { ...CIRCUIT_RULES, ...OWN }, providerProblems(options, registry));
   const { name, timeout, idleTimeout, fallback, ...circuit } = overlay(undefined, rest);
   if (typeof name === 'string') circuit.stateProvider?.serve(registry, name);
   const layer = new CallerLayer(circuit);

@@ -59,7 +59,7 @@ export function configure(options: ClientOptions, parent?: Config): Config {
     layer = new CallerLayer(overlay(layer.options, Object(options.circuit) as HttpCircuitOptions));
   }
   const { name } = layer.options as HttpCircuitOptions;
-  rejectProblems(problems.concat(providerProblems(layer.options, registry, name)));
+  rejectProblems(problems.concat(providerProblems(layer.options, registry)));
 
   const defaults = Object.assign({}, parent?.defaults) as Record<string, unknown>;
   for (const [key, value] of Object.entries(options) as [string, unknown][]) {

@@ -6,7 +6,7 @@ import { ownProblems } from '../http/client-config';
 import type { ClientOptions } from '../http/http-types';
 import { ResilientFetchClient } from '../http/resilient-fetch-client';
 import { Installation } from '../node/installation';
-import { CIRCUIT_RULES, layerProblems } from '../options/validate';
+import { CIRCUIT_RULES, providerProblems } from '../options/validate';
 import { defaultRegistry } from '../registry/circuit-breaker-registry';
 import { BOOLEAN, check, leftOut, OBJECT, problemsIn, rejectProblems } from '../support/rules';
 import { sharedByBuilds } from '../support/shared-by-builds';
@@ -31,7 +31,8 @@ export class AppInstallation extends Installation {
     const { filter, registry, circuit = {}, ...request } = options;
     rejectProblems([
       ...problemsIn({ filter, registry }, { filter: BOOLEAN, ...NO_REGISTRY }),
-      ...layerProblems(circuit, CIRCUIT_RULES, defaultRegistry),
+      ...problemsIn(circuit, CIRCUIT_RULES),
+      ...providerProblems(circuit, defaultRegistry),
       ...ownProblems(request, 'on the client'),
     ]);
     // These two are about one circuit, so a registry cannot take them.

@@ -1,9 +1,7 @@
 import { BOOLEAN, check, CIRCUIT_NAME, DURATION, DURATION_OR_ZERO, either } from '../support/rules';
 import { FUNCTION, having, leftOut, listOf, numberFrom, oneOf, problemsIn } from '../support/rules';
-import { wholeNumber, type Rule, type Rules } from '../support/rules';
-import { field } from '../support/values';
+import { wholeNumber, type Rule } from '../support/rules';
 import type { CircuitOptions } from './circuit-options';
-import type { StateReader } from './circuit-state-provider';
 
 /** The most calls that a window can hold one by one. */
 const MAX_SAMPLING_SIZE = 100_000;
@@ -43,17 +41,12 @@ export const SHARED_RULES = { ...CIRCUIT_RULES, ...NOT_SHARED };
 
 /** Every problem of one layer of options, each naming the option, the value and what is allowed. */
 export function validate(options: unknown): string[] {
-  return layerProblems(options, CIRCUIT_RULES);
+  return problemsIn(options, CIRCUIT_RULES).concat(providerProblems(options));
 }
 
-/** `validate` under the rules of one place, for the circuits of `host` if they have one already. */
-export function layerProblems(options: unknown, rules: Rules, host?: object): string[] {
-  return problemsIn(options, rules).concat(providerProblems(options, host, field(options, 'name')));
-}
-
-/** What stops the `stateProvider` of `options` from serving the circuit of that name in `host`. */
-export function providerProblems(options: unknown, host?: object, name?: unknown): string[] {
-  const provider = field(options, 'stateProvider') as StateReader | undefined;
+/** What stops the `stateProvider` of `options` from serving the circuit that they name in `host`. */
+export function providerProblems(options: unknown, host?: object): string[] {
+  const { stateProvider: provider, name } = Object(options) as CircuitOptions;
   if (!provider || !CIRCUIT_RULES.stateProvider[0](provider)) return [];
   if (host && typeof name !== 'string') {
     return ['stateProvider serves one circuit, so it must come with a string name'];

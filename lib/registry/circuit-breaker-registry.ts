@@ -69,7 +69,7 @@ export class CircuitBreakerRegistry implements Iterable<OriginCircuit> {
     if (isNew) checkedName(name, 'name');
     if (options !== undefined) {
       const rules = { ...CIRCUIT_RULES, name: oneOf(name) };
-      checkOptions(options, rules, providerProblems(options, this, name));
+      checkOptions(options, rules, providerProblems({ ...options, name }, this));
       options.stateProvider?.serve(this, name);
     }
     const circuit = this.obtain(name, true);

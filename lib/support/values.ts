@@ -24,21 +24,12 @@ export function ownValue(object: unknown, key: PropertyKey): unknown {
 }
 
 /** What `read` gives, or `undefined` if it throws. Any property of a user's value may. */
-export function unlessThrown<Value>(read: () => Value, report?: Reporter): Value | undefined {
+export function unlessThrown<Value>(read: () => Value): Value | undefined {
   try {
     return read();
-  } catch (error) {
-    return void report?.(error);
+  } catch {
+    return undefined;
   }
-}
-
-/** Calls a user's function. If it throws or rejects, that is reported and the result is `undefined`. */
-export function callSafely(call: () => unknown, report: Reporter): unknown {
-  return unlessThrown(() => {
-    const result = call();
-    const isPromise = typeof field(result, 'then') === 'function';
-    return isPromise ? void Promise.resolve(result).catch(report) : result;
-  }, report);
 }
 
 /** What one of Node's modules exports, where the runtime has it. Not imported, so that browsers load this. */
@@ -46,5 +37,3 @@ export function fromNode(module: string, name: string): unknown {
   const { process } = globalThis as { process?: { getBuiltinModule?(id: string): unknown } };
   return field(process?.getBuiltinModule?.(`node:${module}`), name);
 }
-
-type Reporter = (error: unknown) => unknown;

@@ -1,7 +1,8 @@
+import { inspect } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { ManualControl, OriginCircuit } from 'ofetch-breaker';
-import { fail, registryRig, throwing } from '../support/circuit-rig';
+import { fail, hang, registryRig, throwing } from '../support/circuit-rig';
 import { stubClient } from '../support/stub-client';
 
 setFlagsFromString('--expose-gc');
@@ -15,6 +16,21 @@ async function survivors(use: () => object[] | Promise<object[]>) {
   collect();
   return references.filter((reference) => reference.deref()).length;
 }
+
+describe('a circuit that is logged', () => {
+  it('shows nothing of the calls in flight, and nor does its registry or a permit', () => {
+    const { registry } = registryRig();
+    const circuit = registry.circuit('db');
+    hang(circuit, { data: { password: 'hunter2' }, traits: { tenant: 'hunter2' } });
+    const shown = inspect([circuit, registry, circuit.acquire()], {
+      depth: null,
+      showHidden: true,
+    });
+    expect(circuit.explain().inFlight).toBe(2);
+    expect(shown).toContain("'db'");
+    expect(shown).not.toContain('hunter2');
+  });
+});
 
 describe('what is kept alive', () => {
   it('a circuit keeps neither the error that opened it nor the data of that call', async () => {

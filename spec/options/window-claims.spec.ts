@@ -63,6 +63,14 @@ describe("a circuit's one window", () => {
     expect([calls(), errors]).toEqual([0, []]);
   });
 
+  it("goes to a client's duration over the registry's size", async () => {
+    const { circuit, clock, callAs, calls, errors } = shared({ samplingSize: 50 });
+    await callAs({ samplingDuration: 1000 });
+    expect([calls(), circuit.options.samplingSize]).toEqual([1, undefined]);
+    clock.advance(1000);
+    expect([calls(), errors]).toEqual([0, []]);
+  });
+
   it.each([
     [{ samplingSize: 5 }, { samplingSize: 6 }, /^samplingSize 6 .*samplingSize 5$/],
     [{ samplingSize: 5 }, { samplingDuration: 60 }, /^samplingDuration 60 .*samplingSize 5$/],
