@@ -80,10 +80,10 @@ function waiting({ inFlight, oldestCall }: CircuitStatus): string {
   return `${count(inFlight, 'call')} had waited for up to ${duration(oldestCall)}`;
 }
 
-function whyWaiting({ inFlight, oldestCall, patience, rules }: CircuitStatus): string {
-  const calls = `${count(inFlight, 'call')} in flight, the oldest for ${duration(oldestCall)}`;
-  if (!rules.seesHangs && !rules.slowAfter) return `It has ${calls}, but slowCallDuration is off`;
-  return oldestCall < patience
-    ? `It has ${calls}, but none is overdue before ${duration(patience)}`
-    : `It has ${calls}, but too few have been found overdue: they are found as further calls come, and later on a slow or new route`;
+function whyWaiting({ inFlight, oldestCall, silentFor, patience, rules }: CircuitStatus): string {
+  const calls = `It has ${count(inFlight, 'call')} in flight, the oldest for ${duration(oldestCall)}`;
+  if (!rules.seesHangs && !rules.slowAfter) return `${calls}, but slowCallDuration is off`;
+  if (oldestCall < patience) return `${calls}, but none is overdue before ${duration(patience)}`;
+  if (silentFor < patience) return `${calls}, but other calls are being answered`;
+  return `${calls}, but too few have been found overdue: they are found as further calls come, and later on a slow or new route`;
 }

@@ -105,6 +105,19 @@ describe('explain()', () => {
       'for 20 s, but too few have been found overdue',
     );
   });
+
+  it('says that others are answered, while the calls of a hang that is over still wait', async () => {
+    const parts = rig();
+    await answerIn(parts, 40);
+    for (let call = 0; call < 8; call++, parts.clock.advance(1000)) hang(parts.circuit);
+    parts.clock.advance(5000);
+    expect(parts.circuit.available).toBe(false);
+    parts.clock.advance(20_000);
+    await answerIn(parts, 40);
+    expect(parts.circuit.explain().summary).toMatch(
+      /^It has \d calls in flight, the oldest for [\d.]+ s, but other calls are being answered\.$/,
+    );
+  });
 });
 
 describe('a dry run', () => {
