@@ -17,8 +17,8 @@ interface Names {
   readonly sourceOf: (args: unknown[]) => TraitSource;
 }
 
-/** For each name, those who have asked for it, in order. */
-type Claims = Map<string, WeakRef<object>[]>;
+/** For each name, how many have asked for it, and the place of each. */
+type Claims = Map<string, { count: number; places: WeakMap<object, number> }>;
 const claims = sharedByBuilds('methodNames', () => new WeakMap<object, Claims>());
 
 /** Gives the names for a call's `this`. They are settled when a class is first met. */
@@ -42,9 +42,9 @@ export function namerOf(site: MethodSite, decoration: Decoration): (self: unknow
 /** `name` for the first owner to ask for it, `name#2` for the second, and so on. */
 function claim(registry: object, name: string, owner: object): string {
   const all = claims.get(registry) ?? (new Map() as Claims);
-  const owners = all.get(name) ?? [];
+  const owners = all.get(name) ?? { count: 0, places: new WeakMap<object, number>() };
   claims.set(registry, all.set(name, owners));
-  const place =
-    owners.findIndex((it) => it.deref() === owner) + 1 || owners.push(new WeakRef(owner));
+  const place = owners.places.get(owner) ?? ++owners.count;
+  owners.places.set(owner, place);
   return place === 1 ? name : `${name}#${place}`;
 }

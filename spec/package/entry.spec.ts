@@ -37,6 +37,7 @@ describe('the package, installed with nothing beside it', () => {
       'BrokenCircuitError',
       'first',
       'TimeoutError',
+      'quoted',
     ]);
   });
 });
