@@ -142,6 +142,7 @@ export const functions = [
   },
   {
     name: '`execute`, `timeout`',
+    isHeadline: true,
     bare: plain.bare,
     ours: ours({}, () => ({ timeout: TIMEOUT })),
     ...timed,
