@@ -32,7 +32,7 @@ export function misuse(message: string): Error {
 
 /** The error of a call that its caller has left. `cause` may show that to be a timeout. */
 export function abortError(cause?: unknown): Error {
-  return Object.assign(new Error('The caller left', { cause }), { name: 'AbortError' });
+  return Object.assign(new Error('The request was aborted', { cause }), { name: 'AbortError' });
 }
 
 export function traitsOf(error: ErrorLike): Traits {

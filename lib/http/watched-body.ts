@@ -14,6 +14,10 @@ const unseen = new WeakMap<ReadableStream, WatchedBody>();
 
 /** The body of one response or clone, which reports to their watch as it is read. */
 export class WatchedBody {
+  readonly watch: BodyWatch;
+  readonly #response: Response;
+  /** The response's own prototype, which has the members that are overridden. */
+  readonly #base: Response;
   #stream: ReadableStream | undefined;
   /** Taken at the first read, so that the runtime can still drop a body that nobody reads. */
   #reader: ReadableStreamDefaultReader | undefined;
@@ -21,12 +25,9 @@ export class WatchedBody {
   #isBeingRead = false;
   #broken: { error: unknown } | undefined;
 
-  constructor(
-    readonly watch: BodyWatch,
-    private readonly response: Response,
-    /** The response's own prototype, which has the members that are overridden. */
-    private readonly base: Response,
-  ) {}
+  constructor(watch: BodyWatch, response: Response, base: Response) {
+    [this.watch, this.#response, this.#base] = [watch, response, base];
+  }
 
   get stream(): ReadableStream {
     if (this.#stream || !this.#mayCarryLength) return this.#watchedStream;
@@ -39,18 +40,18 @@ export class WatchedBody {
 
   /** A read of the whole body uses it at once, though the source is first asked a moment later. */
   get isUsed(): boolean {
-    return this.#isBeingRead || Reflect.get(this.base, 'bodyUsed', this.response);
+    return this.#isBeingRead || Reflect.get(this.#base, 'bodyUsed', this.#response);
   }
 
   clone(): Response {
     if (this.#stream?.locked) throw new TypeError('Response.clone: Body has already been consumed');
-    const clone = this.base.clone.call(this.response);
+    const clone = this.#base.clone.call(this.#response);
     this.watch.add(clone);
     return clone;
   }
 
   async readAll(name: Reader): Promise<unknown> {
-    const { response, watch } = this;
+    const [response, watch] = [this.#response, this.watch];
     // Only the stream shows pauses, and tells a broken form from a broken connection.
     if (this.#stream || watch.idleTimeout || this.#isSpent || name === 'formData') {
       const whole = new Response(this.#watchedStream, { headers: response.headers });
@@ -61,7 +62,7 @@ export class WatchedBody {
     this.#isBeingRead = true;
     watch.reading();
     try {
-      const content: unknown = await this.base[name].call(response);
+      const content: unknown = await this.#base[name].call(response);
       watch.ended('whole');
       return content;
     } catch (error) {
@@ -80,18 +81,18 @@ export class WatchedBody {
    * have. workerd may know one that no header declares.
    */
   get #mayCarryLength(): boolean {
-    const isDeclared = this.response.headers.has('content-length');
+    const isDeclared = this.#response.headers.has('content-length');
     if ('FixedLengthStream' in globalThis) return isDeclared || !this.watch.idleTimeout;
     return isDeclared && ('Bun' in globalThis || 'Deno' in globalThis);
   }
 
   /** It changes when the response is cloned. */
   get #source(): ReadableStream {
-    return Reflect.get(this.base, 'body', this.response) as ReadableStream;
+    return Reflect.get(this.#base, 'body', this.#response) as ReadableStream;
   }
 
   get #isSpent(): boolean {
-    return this.response.bodyUsed || this.#source.locked;
+    return this.#response.bodyUsed || this.#source.locked;
   }
 
   /** A stream of the source's kind that asks it for a chunk only when its own reader does. */

@@ -37,9 +37,9 @@ export class AppInstallation extends Installation {
     ]);
     // These two are about one circuit, so a registry cannot take them.
     const { name, stateProvider, ...shared } = circuit;
-    this.useRegistry(shared, new Logger('CircuitBreaker'));
     const own = { registry: defaultRegistry, circuit: { name, stateProvider } };
     this.client = new ResilientFetchClient({ ...request, ...own });
+    this.useRegistry(shared, new Logger('CircuitBreaker'));
   }
 
   /** Puts the circuit of each `@CircuitBroken()` method in the app into its registry, before any call. */

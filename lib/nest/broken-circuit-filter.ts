@@ -43,8 +43,11 @@ export class BrokenCircuitFilter implements ExceptionFilter {
   }
 
   readonly #logger = new Logger('CircuitBreaker');
+  readonly #adapterHost: HttpAdapterHost;
 
-  constructor(private readonly adapterHost: HttpAdapterHost) {}
+  constructor(adapterHost: HttpAdapterHost) {
+    this.#adapterHost = adapterHost;
+  }
 
   /** Whether `error` is one that this filter answers, for a catch-all filter that hands those over. */
   handles(error: unknown): boolean {
@@ -61,7 +64,7 @@ export class BrokenCircuitFilter implements ExceptionFilter {
     const raw = response.raw ?? response;
     if (raw.headersSent) return void raw.end();
     for (const [name, value] of Object.entries(refusal?.headers ?? {})) raw.setHeader(name, value);
-    this.adapterHost.httpAdapter.reply(response, answer.getResponse(), answer.getStatus());
+    this.#adapterHost.httpAdapter.reply(response, answer.getResponse(), answer.getStatus());
   }
 
   /** The real path and the error's text can hold what a user typed, so neither is logged. */

@@ -39,7 +39,11 @@ export class CircuitHealthIndicator {
     Dependencies(CircuitBreakerRegistry)(this);
   }
 
-  constructor(private readonly registry: CircuitBreakerRegistry) {}
+  readonly #registry: CircuitBreakerRegistry;
+
+  constructor(registry: CircuitBreakerRegistry) {
+    this.#registry = registry;
+  }
 
   /**
    * Lists the circuits under `key`. Only a `critical` one can make the status `down`, so that a
@@ -47,7 +51,7 @@ export class CircuitHealthIndicator {
    */
   check<K extends string>(key: K, options: CircuitHealthOptions = {}): Record<K, CircuitHealth> {
     rejectProblems([...problemsWith('key', key, NAME), ...problemsIn(options, RULES)]);
-    const { registry } = this;
+    const registry = this.#registry;
     const names = options.critical ?? [];
     const critical = names.flatMap((name) => registry.get(name) ?? []);
     const unknown = names.filter((name) => !registry.get(name));

@@ -1,4 +1,4 @@
-import { defer, tap, type MonoTypeOperatorFunction } from 'rxjs';
+import { defer, finalize, tap, type MonoTypeOperatorFunction } from 'rxjs';
 import type { OriginCircuit } from '../circuit/origin-circuit';
 import { check, having } from '../support/rules';
 
@@ -19,8 +19,8 @@ export function withCircuit<Value>(circuit: OriginCircuit): MonoTypeOperatorFunc
           next: (result) => call.isOver || call.end({ type: 'result', result }),
           error: (error: unknown) => call.isOver || call.end({ type: 'error', error }),
           complete: () => call.succeed(),
-          finalize: () => call.release(),
         }),
+        finalize(() => call.release()),
       );
     });
 }

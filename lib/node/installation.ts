@@ -19,8 +19,8 @@ export class Installation {
   /** Sets the options of `defaultRegistry`, and logs its outages. `environment` stays over later ones too. */
   useRegistry(circuit: LayerOptions, logger: LineWriter | false, environment?: LayerOptions): void {
     const { host } = defaultRegistry;
-    this.onRemove(host.takeOver(circuit, environment));
     if (logger) this.onRemove(host.events.observe(new OutageLog(logger)));
+    this.onRemove(host.takeOver(circuit, environment));
   }
 
   replace<Owner, Key extends keyof Owner>(owner: Owner, key: Key, value: Owner[Key]): void {

@@ -2,7 +2,6 @@ import type { Call } from '../call/call';
 import { whenAdmitted, type Admission } from '../call/guarded-call';
 import { abortError } from '../classify/finding';
 import { inPairs } from '../http/request-parts';
-import { attempt } from '../support/reject-later';
 
 /** Names and values in turn, or an object of them. */
 export type RawHeaders = (string | Buffer)[] | Record<string, unknown>;
@@ -37,13 +36,16 @@ export class WireCall {
   start(admission: Admission, send: () => void, stop: (error: unknown) => void): Admission {
     const run = (call: Call): Promise<void> => {
       this.#call = call;
-      return attempt(() => (this.#isOver ? call.release() : send()));
+      try {
+        if (this.#isOver) call.release();
+        else send();
+      } catch (error) {
+        this.withdraw();
+        stop(error);
+      }
+      return Promise.resolve();
     };
-    whenAdmitted(admission, run).catch((error: unknown) => {
-      if (this.#isOver) return;
-      this.withdraw();
-      stop(error);
-    });
+    whenAdmitted(admission, run).catch((refusal: unknown) => this.#isOver || stop(refusal));
     return admission;
   }
 

@@ -28,6 +28,7 @@ async function readInto(body: ReadableStream<Uint8Array>, size: number) {
 const USES: Record<string, (response: Response) => unknown> = {
   'its fields': (it) => [it.url, it.redirected, it.type, it.status, it.statusText, it.ok],
   'its class': (it) => [it instanceof Response, it.constructor, String(it), Object.keys(it)],
+  "Jest's message about it": (it) => attempt(() => expect(it).toBeNull()),
   'its immutable headers': (it) => attempt(() => it.headers.set('a', '1')),
   'one body': (it) => [it.body === it.body, it.body instanceof ReadableStream, it.bodyUsed],
   text: async (it) => [await it.text(), it.bodyUsed, it.body?.locked],

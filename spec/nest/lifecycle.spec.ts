@@ -137,8 +137,11 @@ describe('an app in a guarded process', () => {
 
 // Last, because an app whose boot failed cannot be closed.
 describe('a boot that fails', () => {
-  it('leaves the registry as it was, if the options were bad', async () => {
-    await rejection(compile(appWith(0)));
+  it.each([
+    ["a circuit's", { circuit: { threshold: 0 } }],
+    ["ofetch's", { circuit: { threshold: 2 }, baseURL: 5 as never }],
+  ])('leaves the registry as it was, if %s options were bad', async (_, options) => {
+    await rejection(compile({ imports: [CircuitBreakerModule.forRoot(options)] }));
     expect(thresholdInForce()).toBe(9);
     expect(logged).toEqual([]);
   });

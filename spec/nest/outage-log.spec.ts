@@ -1,4 +1,4 @@
-import { defaultRegistry, ManualClock, type CircuitOptions } from 'ofetch-breaker';
+import { defaultRegistry, ManualClock, ManualControl, type CircuitOptions } from 'ofetch-breaker';
 import { CircuitBreakerModule } from 'ofetch-breaker/nest';
 import { rejection } from '../support/rejection';
 import { logged, logger, start } from './support/apps';
@@ -32,6 +32,14 @@ describe("Nest's Logger", () => {
       'log: Circuit "db" closed after 20.5 s, 3 refused',
     ]);
     expect(logged.map(({ context }) => context)).toEqual(['CircuitBreaker', 'CircuitBreaker']);
+  });
+
+  it("gets an isolation that the module's own options bring about", async () => {
+    const manualControl = new ManualControl();
+    manualControl.isolate();
+    defaultRegistry.circuit('db');
+    await setUp({ manualControl });
+    expect(lines()).toContain('warn: Circuit "db" isolated by hand');
   });
 
   it('gets the next outage too, with its own count, and says what was done by hand', async () => {

@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { BrokenCircuitError, defaultRegistry } from 'ofetch-breaker';
 import { upgrade } from 'undici';
+import { throwing } from '../support/circuit-rig';
 import { rejection } from '../support/rejection';
 import { silence, stall } from '../support/replies';
 import { TestServer } from '../support/test-server';
@@ -32,6 +33,14 @@ describe('a request of node:http', () => {
     defaultRegistry.circuit(server.url).isolate();
     expect(await rejection(viaHttp(server.url, { agent }))).toBeInstanceOf(BrokenCircuitError);
     expect(connect).not.toHaveBeenCalled();
+  });
+
+  it('ends in what its agent throws and counts as nothing, though it is destroyed at once', async () => {
+    protect();
+    const [server, seen, error] = [await TestServer.start(), verdicts(), new Error('blocked')];
+    const agent = Object.assign(new Agent(), { addRequest: throwing(error) });
+    const [ended] = await once(get(server.url, { agent }).destroy(), 'error');
+    expect([ended, seen]).toEqual([error, ['ignore']]);
   });
 
   it('streams both ways at once, and counts at the end', async () => {
