@@ -121,10 +121,11 @@ export class CircuitGate implements Gate, CallGate {
   hear(report: Report<Call>): void {
     const { call, stage, judgement, outcome, now } = report;
     const { source, traits, timeout } = call.terms;
+    const canBePart = call.rules.tunesOpening && (source ?? traits ?? timeout);
     // Calls are compared from a failure on, and while one is kept waiting, which may turn out to be one.
     const longestWait = now - (this.inFlight.first?.sentAt ?? now);
     if (judgement.verdict === 'failure' || longestWait > BLIP) {
-      if (source ?? traits ?? timeout) this.#parts ??= new CircuitParts(this.whole);
+      if (canBePart) this.#parts ??= new CircuitParts(this.whole);
     } else if (this.#parts?.isEmpty) this.#parts = undefined;
     const parts = call.rules.tunesOpening && this.#parts;
     const decision = parts ? parts.report(report) : call.admitter?.actOn(report);

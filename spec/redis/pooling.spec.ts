@@ -37,6 +37,21 @@ describe('failures are pooled', () => {
     },
   );
 
+  for (const rules of [{ threshold: 3 }, { failureRatio: 0.5, minimumThroughput: 4 }]) {
+    scenario.once(
+      `under ${JSON.stringify(rules)}, on a route that has just worked`,
+      async (bed) => {
+        const members = await bed.members(4, { circuit: { ...circuit, ...rules } });
+        for (const member of members) await member.call();
+        bed.origin.answer = () => 503;
+        await members[3].call();
+        for (const member of members.slice(0, 3)) await calls(member, 3);
+        await bed.reach(members, 'open');
+        expect(await members[3].call()).toBe('refused');
+      },
+    );
+  }
+
   scenario('origins, methods and plain circuits are all shared, each by its name', async (bed) => {
     const members = await bed.processes(3, options);
     const [a, b, idle] = members;
