@@ -6,8 +6,6 @@ import { checkCall, STREAM_RULES, type ExecuteOptions, type StreamOptions } from
 import { guardedCall, type Gate } from './guarded-call';
 import { guardedStream, type StreamSource } from './guarded-stream';
 
-const NO_OPTIONS = {};
-
 /** The ways to send a function through a circuit. */
 export abstract class CallRunner {
   /** @internal */
@@ -20,7 +18,7 @@ export abstract class CallRunner {
   ): Promise<Result | Fallback> {
     return attempt(() => {
       checkCall(fn, options);
-      return guardedCall(this.gate, NO_LAYER, fn, options ?? NO_OPTIONS);
+      return guardedCall(this.gate, NO_LAYER, fn, options ?? {});
     });
   }
 

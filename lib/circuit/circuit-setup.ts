@@ -44,7 +44,7 @@ export class CircuitSetup {
   #override: CallerLayer | undefined;
   #latest: CallerLayer | undefined;
   /** A circuit has one window and one clock. Each goes to the first caller that names it. */
-  #claims: { window?: LayerOptions; clock?: Clock; reported: Set<string> } | undefined;
+  #claims: { window?: WindowShape; clock?: Clock; reported: Set<string> } | undefined;
 
   constructor(
     private readonly owner: Owner,
@@ -61,8 +61,8 @@ export class CircuitSetup {
   }
 
   get window(): WindowShape {
-    const layers = [this.#override?.options, this.#claims?.window, this.#base.named];
-    return layers.map(windowOf).find(Boolean) ?? WINDOW;
+    const above = windowOf(this.#override?.options) ?? this.#claims?.window;
+    return above ?? windowOf(this.#base.named) ?? WINDOW;
   }
 
   /** Every option's value for the latest caller, with the window that the circuit really has. */
@@ -99,7 +99,7 @@ export class CircuitSetup {
     const { named } = (this.#base = this.host.settings.with(own));
     const isReshaped = describe(windowOf(named)) !== describe(windowOf(before));
     // A new window outranks a caller's claim, and that caller then disagrees like any later one.
-    if (isReshaped && this.#claims?.window) this.#claims.window = windowOf(named) && {};
+    if (isReshaped && this.#claims?.window) this.#claims.window = windowOf(named);
     if (named.manualControl !== before.manualControl) before.manualControl?.detach(this.owner);
     this.#apply(this.#latest ?? NO_LAYER);
   }
@@ -131,7 +131,7 @@ export class CircuitSetup {
   #claim(options: LayerOptions): void {
     const claims = (this.#claims ??= { reported: new Set() });
     const wish = windowOf(options);
-    claims.window ??= wish && options;
+    claims.window ??= wish;
     claims.clock ??= options.clock;
     const [asked, kept] = [wish, this.window].map(describe);
     // Losing to an override is what overrides are for.

@@ -13,7 +13,7 @@ export class Waiters {
 
   /** Resolves when `remaining` gives 0 or less. An abort rejects it with the signal's reason. */
   async until(remaining: () => number, signal: AbortSignal | undefined): Promise<void> {
-    const { listeners } = this.clock.source as Partial<ManualClock>;
+    const { circuitWaiters: listeners } = this.clock.source as Partial<ManualClock>;
     await new Promise<void>((resolve) => {
       const finish = (): void => {
         unfollow?.();

@@ -87,9 +87,9 @@ export class BrokenCircuitError extends Error {
     return unlessThrown(() => (value instanceof BrokenCircuitError ? value : read?.(value)));
   }
 
-  /** @internal */
+  /** @internal A copy or a proxy of a refusal has none. */
   get issuer(): Issuer | undefined {
-    return this.#issuer;
+    return #issuer in this ? this.#issuer : undefined;
   }
 
   /** @internal */

@@ -7,13 +7,12 @@ const ID = 0;
 /** A longer name is an id, and so is a number, or a name with this many digits. */
 const MAX_NAME = 64;
 const ID_DIGITS = 3;
-const NONE: readonly Route[] = [];
 
 /** A route, or the beginning of several. With no arguments, the beginning of all the routes of a circuit. */
 export class Route {
   #latency: Latency | undefined;
   /** A list takes less memory than a map. */
-  #continuations = NONE;
+  #continuations: readonly Route[] = [];
   /** The continuations that have been made, or `MAX_NAMES` once this place is known to hold ids. */
   #names = 0;
 

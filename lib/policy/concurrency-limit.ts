@@ -43,17 +43,14 @@ export class ConcurrencyLimit {
     // Slowness that a single call meets is no queue: the dependency has become slower.
     const slowdown = Math.max(waited / (latency.usual + 1), 1);
     if (this.limit < 2) this.#slowdown += (slowdown - this.#slowdown) / 6;
-    if (!latency.isPrompt(waited, this.#slowdown)) this.#set(this.limit - 0.5);
-    else if (this.#slotsTaken(now) + 1 >= 0.75 * this.calls) this.#set(this.limit + 0.5);
+    if (!latency.isPrompt(waited, this.#slowdown)) this.limit -= 0.5;
+    else if (this.#slotsTaken(now) + 1 >= 0.75 * this.calls) this.limit += 0.5;
+    this.limit = Math.min(Math.max(this.limit, 1), MAX_LIMIT);
   }
 
   #slotsTaken(now: number): number {
     for (const call of this.holders) if (!holdsSlot(call, now)) this.holders.delete(call);
     return this.holders.size;
-  }
-
-  #set(limit: number): void {
-    this.limit = Math.min(Math.max(limit, 1), MAX_LIMIT);
   }
 }
 

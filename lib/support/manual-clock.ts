@@ -7,7 +7,7 @@ const STEP = numberFrom(0, Number.MAX_SAFE_INTEGER);
 export class ManualClock implements Clock {
   #time = 0;
   /** @internal Timers do not follow this clock, so it tells those who wait. */
-  readonly listeners = new Set<() => void>();
+  readonly circuitWaiters = new Set<() => void>();
 
   /** The milliseconds advanced so far. */
   now(): number {
@@ -18,6 +18,6 @@ export class ManualClock implements Clock {
   advance(ms: number): void {
     check('ms', ms, STEP);
     this.#time += ms;
-    for (const listener of [...this.listeners]) listener();
+    for (const listener of [...this.circuitWaiters]) listener();
   }
 }

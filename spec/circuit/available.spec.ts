@@ -1,7 +1,18 @@
-import { getEventListeners } from 'node:events';
+import { EventEmitter, getEventListeners } from 'node:events';
 import { CircuitOptionsError, OriginCircuit } from 'ofetch-breaker';
 import { answerIn, dueRig, fail, hang, openRig, rig } from '../support/circuit-rig';
 import { rejection } from '../support/rejection';
+
+describe('a clock with other members than now()', () => {
+  it('is asked for nothing else by those who wait', async () => {
+    const clock = Object.assign(new EventEmitter(), { now: () => 0 });
+    const circuit = new OriginCircuit({ clock });
+    circuit.open();
+    const waiting = circuit.whenAvailable();
+    circuit.close();
+    await expect(waiting).resolves.toBeUndefined();
+  });
+});
 
 describe('available', () => {
   it('follows what a call would meet, while state stays open', () => {

@@ -106,6 +106,14 @@ describe('fallback', () => {
     expect(circuit.snapshot().totals).toEqual({ ...NOTHING, ignored: 2 });
   });
 
+  it('answers a refusal that comes through a proxy, and ends the call', async () => {
+    const [circuit, inner] = [new OriginCircuit(), new OriginCircuit()];
+    inner.open();
+    const nested = () => inner.execute(() => 1).catch((it) => Promise.reject(new Proxy(it, {})));
+    expect(await circuit.execute(nested, { fallback: () => 'cached' })).toBe('cached');
+    expect(circuit.explain().inFlight).toBe(0);
+  });
+
   it.each([
     ['a 404', statusError(404)],
     ['a cancellation', new DOMException('left', 'AbortError')],

@@ -53,6 +53,17 @@ describe('what is kept alive', () => {
     expect([kept, registry.size]).toEqual([0, 1]);
   });
 
+  it("a circuit does not keep the options of the call that set its client's window", async () => {
+    const call = stubClient(registryRig().registry, { samplingDuration: 5000 });
+    const kept = await survivors(async () => {
+      const onOpened = () => {};
+      await call(200, { circuit: { onOpened } });
+      await call(200);
+      return [onOpened];
+    });
+    expect([kept, await call(200)]).toEqual([0, 200]);
+  });
+
   it('a control keeps none of its circuits, and works when they are gone', async () => {
     const manualControl = new ManualControl();
     const kept = await survivors(() => {
