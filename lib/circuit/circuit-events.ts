@@ -102,13 +102,14 @@ export class CircuitEvents implements CircuitObserver {
 
   /** Calls a user's function. If it throws or rejects, that is reported and the result is `undefined`. */
   guard(context: CircuitContext | undefined, call: () => unknown): unknown {
-    const report = (error: unknown): undefined => void this.report(context, error);
+    const report = (error: unknown): void => this.report(context, error);
     try {
       const result = call();
       const isPromise = typeof field(result, 'then') === 'function';
       return isPromise ? void Promise.resolve(result).catch(report) : result;
     } catch (error) {
-      return report(error);
+      report(error);
+      return undefined;
     }
   }
 
