@@ -102,15 +102,14 @@ export class CircuitEvents implements CircuitObserver {
 
   /** Calls a user's function. If it throws or rejects, that is reported and the result is `undefined`. */
   guard(context: CircuitContext | undefined, call: () => unknown): unknown {
-    const report = (error: unknown): void => this.report(context, error);
     try {
       const result = call();
-      const isPromise = typeof field(result, 'then') === 'function';
-      return isPromise ? void Promise.resolve(result).catch(report) : result;
+      if (typeof field(result, 'then') !== 'function') return result;
+      Promise.resolve(result).catch((error: unknown) => this.report(context, error));
     } catch (error) {
-      report(error);
-      return undefined;
+      this.report(context, error);
     }
+    return undefined;
   }
 
   /** An error with no context is an `error` listener's own, and must not go back to it. */

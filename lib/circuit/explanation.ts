@@ -25,10 +25,8 @@ export interface CircuitExplanation {
 export function whyOpened(reason: OpenReason, status: CircuitStatus, isAsked = false): string {
   const { window, streak, lastHandled, usualLatency, outage } = status;
   const latest = lastHandled ? ` (${lastHandled})` : '';
-  const failures =
-    streak >= window.failures
-      ? `${count(streak, 'call')}${streak > 1 ? ' in a row' : ''} failed${latest}`
-      : `${failedShare(status)}${latest}`;
+  const run = `${count(streak, 'call')}${streak > 1 ? ' in a row' : ''} failed`;
+  const failures = `${streak >= window.failures ? run : failedShare(status)}${latest}`;
   const usual = usualLatency ? `, where ${duration(usualLatency)} is usual` : '';
   const causes: Record<OpenReason, string> = {
     failures,

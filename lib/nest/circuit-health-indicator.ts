@@ -4,7 +4,7 @@ import type { OriginCircuit } from '../circuit/origin-circuit';
 import { clip } from '../node/shown-text';
 import { overlay } from '../options/settings';
 import { CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
-import { listOf, NAME, problemsIn, problemsWith, rejectProblems } from '../support/rules';
+import { checkOptions, listOf, NAME, problemsWith } from '../support/rules';
 
 /** What `check()` takes. */
 export interface CircuitHealthOptions {
@@ -50,14 +50,13 @@ export class CircuitHealthIndicator {
    * dependency's outage does not restart every instance.
    */
   check<K extends string>(key: K, options: CircuitHealthOptions = {}): Record<K, CircuitHealth> {
-    rejectProblems([...problemsWith('key', key, NAME), ...problemsIn(options, RULES)]);
-    const registry = this.#registry;
+    checkOptions(options, RULES, problemsWith('key', key, NAME));
     const names = options.critical ?? [];
-    const critical = names.flatMap((name) => registry.get(name) ?? []);
-    const unknown = names.filter((name) => !registry.get(name));
+    const critical = names.flatMap((name) => this.#registry.get(name) ?? []);
+    const unknown = names.filter((name) => !this.#registry.get(name));
     const down = critical.filter(isDown);
 
-    const all = [...registry];
+    const all = [...this.#registry];
     const troubled = all.filter((circuit) => circuit.status().outage);
     const candidates = [down, critical, troubled, all].flatMap((it) => it.slice(0, MAX_LISTED));
     const listed = [...new Set(candidates)].slice(0, MAX_LISTED);

@@ -83,8 +83,7 @@ export class Ledger implements CircuitObserver<OriginCircuit> {
     const living = new Map<Account, Reading[]>();
     for (const account of this.#accounts.values()) living.set(account, []);
     for (const circuit of [...this.#followed.keys()].flatMap((registry) => [...registry])) {
-      const parts = circuit.gate.parts.length;
-      const reading = Object.assign(circuit.status(), { parts });
+      const reading = Object.assign(circuit.status(), { parts: circuit.gate.parts.length });
       const account = this.#book(circuit, reading);
       if (!living.get(account)?.push(reading)) living.set(account, [reading]);
     }

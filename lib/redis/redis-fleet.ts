@@ -1,5 +1,5 @@
 import { REGISTRY, type CircuitBreakerRegistry } from '../registry/circuit-breaker-registry';
-import { ANYTHING, CIRCUIT_NAME, problemsIn, problemsWith, rejectProblems } from '../support/rules';
+import { ANYTHING, checkOptions, CIRCUIT_NAME, problemsWith } from '../support/rules';
 import { addressOf, type FleetAddress } from './connection';
 import { Membership } from './membership';
 import { Operator, type FleetEntry } from './operator';
@@ -27,10 +27,9 @@ export class RedisFleet {
   /** @throws CircuitOptionsError with every problem of its arguments. */
   constructor(registry: CircuitBreakerRegistry, options: RedisFleetOptions) {
     const { client, prefix = DEFAULT_PREFIX } = { ...options };
-    rejectProblems([
+    checkOptions(options, { client: ANYTHING, prefix: CIRCUIT_NAME }, [
       ...problemsWith('registry', registry, REGISTRY),
       ...problemsWith('client', client, REDIS_CLIENT),
-      ...problemsIn(options, { client: ANYTHING, prefix: CIRCUIT_NAME }),
     ]);
     this.#registry = registry;
     this.#address = addressOf(client, prefix);
