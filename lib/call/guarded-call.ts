@@ -70,16 +70,16 @@ export function guardedCall<Result, Other, Data>(
   return whenAdmitted(gate.admit(context, layer, options), run, fallback);
 }
 
-/** All contexts share one getter, because a getter for each would double the cost of a call. */
 const READ_SIGNAL = Symbol('signal');
-function getSignal(this: Record<symbol, () => AbortSignal>): AbortSignal {
+/** The getter of every context's `signal`. One for each would make V8 keep them as dictionaries, which is slow. */
+function get(this: Record<symbol, () => AbortSignal>): AbortSignal {
   return this[READ_SIGNAL]();
 }
 
 /** The signal is made only if someone asks for it. It is an own property, so that a spread keeps it. */
 function lazyContext<Data>(name: string, own: CallSignal, data?: Data): CircuitContext<Data> {
   const context = Object.defineProperty({ name, data }, READ_SIGNAL, { value: () => own.signal });
-  return Object.defineProperty(context, 'signal', { get: getSignal, enumerable: true });
+  return Object.defineProperty(context, 'signal', { get, enumerable: true, configurable: true });
 }
 
 /** Ends as `running` does, or in a `TimeoutError` even if the function ignores its signal. */

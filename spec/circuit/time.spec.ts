@@ -79,6 +79,11 @@ describe("under Jest's fake timers", () => {
       expect(proxied).toBe(direct);
     });
 
+    it('gives a context whose signal can be removed, as without a timeout', async () => {
+      const call = rig().circuit.execute((it) => (delete it.signal, it), { timeout: 50 });
+      expect(await call).toEqual({ name: 'db' });
+    });
+
     it('makes a signal only for a function that asks for it', async () => {
       const { circuit } = rig();
       const read = jest.spyOn(AbortController.prototype, 'signal', 'get');
